@@ -1,0 +1,1 @@
+madloom_layer(base log.c)

@@ -1,0 +1,25 @@
+/* Macros that every layer uses. */
+#ifndef BASE_UTIL_H
+#define BASE_UTIL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define container_of(pointer, type, member) \
+	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define PRINTF_LIKE(format_at, arguments_at) \
+	__attribute__((format(printf, format_at, arguments_at)))
+
+#define STRINGIFY_(text) #text
+#define STRINGIFY(text) STRINGIFY_(text)
+/* The call site that a reference remembers. */
+#define HERE __FILE__ ":" STRINGIFY(__LINE__)
+
+/* All times are in nanoseconds. */
+#define MICROSECOND UINT64_C(1000)
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND UINT64_C(1000000000)
+#define FOREVER UINT64_MAX
+
+#endif

@@ -1,0 +1,79 @@
+/* The graph of a fabric: which nodes there are and how they are cabled. It holds no run state. */
+#ifndef TOPOLOGY_TOPOLOGY_H
+#define TOPOLOGY_TOPOLOGY_H
+
+#include "base/log.h"
+#include "wire/rate.h"
+
+enum { TOPOLOGY_MAX_PORTS = 254, TOPOLOGY_DESCRIPTION_MAX = 64 };
+
+struct topology_port {
+	struct topology_node *peer; /* NULL without a cable */
+	uint64_t guid;		    /* of an end port, cabled or not; else 0 */
+	uint16_t lid;		    /* of an end port; 0 if it has none that is valid and unique */
+	uint8_t lmc;
+	uint8_t peer_port;
+	struct rate rate; /* of the cable: known, and the same at both ends */
+};
+
+/* A switch's end port is port 0. All ports of other nodes are end ports, and they have no 0. */
+struct topology_node {
+	uint32_t index; /* in topology.nodes */
+	enum mdl_node_type type;
+	char *id; /* as the file names it; unique */
+	char description[TOPOLOGY_DESCRIPTION_MAX + 1];
+	uint64_t guid, system_guid; /* never 0 */
+	uint32_t vendor_id;
+	uint16_t device_id;
+	bool enhanced_port0;
+	uint8_t port_count;
+	struct topology_port *ports; /* [0] to [port_count] */
+};
+
+struct topology {
+	struct topology_node **nodes; /* in the file's order; at least one */
+	uint32_t node_count;
+	struct topology_node *origin; /* where the file was discovered from, or NULL */
+	uint8_t origin_port;	      /* and by which port; 0 if unknown or on a switch */
+	struct topology_index *index; /* private to the look-ups */
+};
+
+/*
+ * Loads @source: a file, or a generator such as "fattree:8,2"; NULL is a small fat tree. What was
+ * assumed about a doubtful file goes to @log. Returns 0, or a negative errno with the place and
+ * the cause in log->error.
+ */
+int topology_load(const char *source, struct log *log, struct topology **topology);
+void topology_free(struct topology *topology);
+
+/*
+ * Finds the one node that @name means: an id, a description, a node or port GUID, or the name of
+ * a host that has one adapter. Fails with -ENOENT and the nearest name, or with -ENOTUNIQ and the
+ * candidates, in log->error.
+ */
+int topology_find_node(const struct topology *topology, const char *name, struct log *log,
+		       struct topology_node **node);
+
+enum { HOST_MAX_DEVICES = 32, DEVICE_NAME_MAX = 19 };
+
+/* What a program sees when it is attached somewhere. */
+struct topology_host {
+	unsigned device_count;
+	struct topology_device {
+		struct topology_node *node;
+		char name[DEVICE_NAME_MAX + 1]; /* as in sysfs: letters, digits and _ only */
+	} devices[HOST_MAX_DEVICES];		/* sorted by name, which is unique in a host */
+};
+
+/*
+ * As topology_find_node(), but a host name gives all of that host's adapters. NULL means the node
+ * that the file was discovered from, else its first adapter, else its first node.
+ */
+int topology_find_host(const struct topology *topology, const char *name, struct log *log,
+		       struct topology_host *host);
+
+/* The name of @node in sysfs, whether it is shown alone or with the rest of its host. */
+void topology_device_name(const struct topology *topology, const struct topology_node *node,
+			  char name[DEVICE_NAME_MAX + 1]);
+
+#endif

@@ -1,0 +1,1 @@
+madloom_layer(wire rate.c route.c)

@@ -1,0 +1,26 @@
+/* Link rates and their names. */
+#ifndef WIRE_RATE_H
+#define WIRE_RATE_H
+
+#include <stdbool.h>
+
+#include "madloom/wire.h"
+
+struct rate {
+	uint8_t lanes; /* 1, 2, 4, 8 or 12; 0 if unknown */
+	uint8_t speed; /* enum mdl_speed */
+};
+
+/* "SDR" to "XDR", or "???". */
+const char *speed_name(enum mdl_speed speed);
+
+/* The inverse, in any letter case. MDL_SPEED_UNKNOWN if @name is none of them. */
+enum mdl_speed speed_parse(const char *name, size_t length);
+
+/* The nominal rate of a whole link in Mb/s, as Linux reports it. */
+unsigned rate_megabits(struct rate rate);
+
+/* Reads the whole of @text, such as "4xHDR". */
+bool rate_parse(const char *text, size_t length, struct rate *rate);
+
+#endif

@@ -1,0 +1,1 @@
+madloom_layer(protocol channel.c USES wire)
