@@ -1,0 +1,8 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(IBUMAD REQUIRED IMPORTED_TARGET libibumad)
+
+# Never sanitized: it stands for a stock program.
+add_executable(madrate madrate.c)
+target_link_libraries(madrate PRIVATE PkgConfig::IBUMAD)
+set_target_properties(madrate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+madloom_strict(madrate)
