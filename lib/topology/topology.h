@@ -30,6 +30,16 @@ struct topology_node {
 	struct topology_port *ports; /* [0] to [port_count] */
 };
 
+static inline unsigned topology_first_end_port(const struct topology_node *node)
+{
+	return node->type == MDL_NODE_SWITCH ? 0 : 1;
+}
+
+static inline unsigned topology_last_end_port(const struct topology_node *node)
+{
+	return node->type == MDL_NODE_SWITCH ? 0 : node->port_count;
+}
+
 struct topology {
 	struct topology_node **nodes; /* in the file's order; at least one */
 	uint32_t node_count;

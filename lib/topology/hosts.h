@@ -1,0 +1,14 @@
+/* Tells from their descriptions which adapters share a machine, and what it calls them. */
+#ifndef TOPOLOGY_HOSTS_H
+#define TOPOLOGY_HOSTS_H
+
+#include "topology/scan.h"
+#include "topology/topology.h"
+
+/* Indexes the hosts and gives every node its device name. Returns 0 or -ENOMEM. */
+int hosts_form(struct topology *topology);
+
+/* "gpu01" for an adapter described as "gpu01 mlx5_0" or "gpu01 HCA-1"; else empty. */
+struct span host_name(const struct topology_node *node);
+
+#endif

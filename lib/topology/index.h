@@ -1,0 +1,64 @@
+/* The memory of a topology, and the maps that find its nodes. */
+#ifndef TOPOLOGY_INDEX_H
+#define TOPOLOGY_INDEX_H
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+#include "topology/scan.h"
+#include "topology/topology.h"
+
+/* One allocation holds a node, its ports and then its id. */
+struct node_entry {
+	struct topology_node node;
+	UT_hash_handle hh;
+	struct node_entry *next_in_host;
+	unsigned line; /* where the source defines it, or 0 */
+	char device_name[DEVICE_NAME_MAX + 1];
+	struct topology_port ports[];
+};
+
+/* Nodes and ports are numbered apart, so one node's GUID may be that of another node's port. */
+struct guid_entry {
+	uint64_t guid;
+	struct topology_node *node;	  /* whose node GUID it is, or NULL */
+	struct topology_node *port_owner; /* whose port has it, or NULL */
+	UT_hash_handle hh;
+};
+
+/* The adapters whose descriptions begin with one host name, in the source's order. */
+struct host_entry {
+	struct node_entry *first, *last;
+	unsigned count;
+	bool ambiguous; /* they cannot all be in one machine */
+	UT_hash_handle hh;
+};
+
+struct topology_index {
+	struct node_entry *ids;
+	struct guid_entry *guids;
+	struct host_entry *hosts;
+	uint32_t node_capacity;
+};
+
+static inline struct node_entry *node_entry(const struct topology_node *node)
+{
+	return container_of(node, struct node_entry, node);
+}
+
+/* All that allocate return NULL when memory runs out. topology_free() undoes them. */
+struct topology *topology_new(void);
+
+/* Appends a node that has only its index, id and uncabled ports. @id must be new. */
+struct topology_node *index_add_node(struct topology *topology, struct span id, uint8_t port_count);
+struct topology_node *index_find_id(const struct topology *topology, struct span id);
+
+/* The index_get_*() calls add an empty entry if there is none. */
+struct guid_entry *index_get_guid(struct topology *topology, uint64_t guid);
+struct guid_entry *index_find_guid(const struct topology *topology, uint64_t guid);
+
+/* @name must live as long as @topology. */
+struct host_entry *index_get_host(struct topology *topology, struct span name);
+struct host_entry *index_find_host(const struct topology *topology, struct span name);
+
+#endif

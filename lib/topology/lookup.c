@@ -1,0 +1,214 @@
+/* Finds the nodes that a user means by a name. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "topology/hosts.h"
+#include "topology/index.h"
+
+enum { CANDIDATES_SHOWN = 8 };
+
+struct matches {
+	unsigned count; /* of all, though only the first are kept */
+	struct topology_node *nodes[HOST_MAX_DEVICES];
+	bool form_host;
+};
+
+static void add_match(struct matches *matches, struct topology_node *node)
+{
+	if (matches->count < ARRAY_SIZE(matches->nodes))
+		matches->nodes[matches->count] = node;
+	matches->count++;
+}
+
+static void match_id(const struct topology *topology, struct span name, struct matches *matches)
+{
+	struct topology_node *node = index_find_id(topology, name);
+
+	if (node)
+		add_match(matches, node);
+}
+
+/* Nobody can see the blanks that some descriptions begin or end with. */
+static struct span visible_description(const struct topology_node *node)
+{
+	return span_trim(span_of(node->description));
+}
+
+static void match_description(const struct topology *topology, struct span name,
+			      struct matches *matches)
+{
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		if (span_equal(visible_description(topology->nodes[i]), name))
+			add_match(matches, topology->nodes[i]);
+}
+
+static void match_host(const struct topology *topology, struct span name, struct matches *matches)
+{
+	const struct host_entry *host = index_find_host(topology, name);
+
+	if (!host)
+		return;
+	for (struct node_entry *entry = host->first; entry; entry = entry->next_in_host)
+		add_match(matches, &entry->node);
+	matches->form_host = !host->ambiguous;
+}
+
+static void match_guid(const struct topology *topology, struct span name, struct matches *matches)
+{
+	const struct guid_entry *entry;
+	uint64_t guid;
+
+	if (!span_to_hex(name, &guid))
+		return;
+	entry = index_find_guid(topology, guid);
+	if (entry)
+		add_match(matches, entry->node ? entry->node : entry->port_owner);
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+/* Levenshtein's distance, or at least @limit if it is no less than that. */
+static size_t edit_distance(struct span name, struct span other, size_t limit)
+{
+	size_t row[TOPOLOGY_DESCRIPTION_MAX + 1];
+
+	if (name.length >= ARRAY_SIZE(row) || name.length >= other.length + limit ||
+	    other.length >= name.length + limit)
+		return limit;
+	for (size_t j = 0; j <= name.length; j++)
+		row[j] = j;
+	for (size_t i = 0; i < other.length; i++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 0; j < name.length; j++) {
+			size_t replaced = diagonal + (name.start[j] != other.start[i]);
+
+			diagonal = row[j + 1];
+			row[j + 1] = smaller(replaced, smaller(row[j], diagonal) + 1);
+		}
+	}
+	return row[name.length];
+}
+
+static int refuse_unknown(const struct topology *topology, struct span name, struct log *log)
+{
+	/* A name that differs in much more than half of its letters is no slip of the hand. */
+	size_t least = (name.length + 1) / 2 + 1;
+	struct span nearest = { 0 };
+
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		const struct topology_node *node = topology->nodes[i];
+		const struct span description = visible_description(node), id = span_of(node->id);
+		const struct {
+			struct span compared, suggested;
+		} names[] = { { description, description },
+			      { host_name(node), description },
+			      { id, id } };
+
+		for (size_t n = 0; n < ARRAY_SIZE(names); n++) {
+			size_t distance = edit_distance(name, names[n].compared, least);
+
+			if (distance < least && names[n].compared.length) {
+				least = distance;
+				nearest = names[n].suggested;
+			}
+		}
+	}
+	if (!nearest.length)
+		return log_failure(
+			log, -ENOENT,
+			"no node \"%.*s\"; give an id, a description, a GUID or a host name",
+			SPAN_ARGUMENTS(name));
+	return log_failure(log, -ENOENT, "no node \"%.*s\"; did you mean \"%.*s\"?",
+			   SPAN_ARGUMENTS(name), SPAN_ARGUMENTS(nearest));
+}
+
+static int refuse_ambiguous(const char *name, const struct matches *matches, struct log *log)
+{
+	log_failure(log, -ENOTUNIQ, "\"%s\" matches %u nodes; name one of", name, matches->count);
+	for (unsigned i = 0; i < smaller(matches->count, CANDIDATES_SHOWN); i++)
+		log_failure(log, -ENOTUNIQ, "%s%s 0x%016" PRIx64 " \"%s\"", log->error,
+			    i ? "," : "", matches->nodes[i]->guid, matches->nodes[i]->description);
+	if (matches->count > CANDIDATES_SHOWN)
+		log_failure(log, -ENOTUNIQ, "%s and %u more", log->error,
+			    matches->count - CANDIDATES_SHOWN);
+	return -ENOTUNIQ;
+}
+
+static int match(const struct topology *topology, const char *name, struct log *log,
+		 struct matches *matches)
+{
+	struct span trimmed = span_trim(span_of(name));
+
+	*matches = (struct matches){ 0 };
+	match_id(topology, span_of(name), matches);
+	if (!matches->count)
+		match_description(topology, trimmed, matches);
+	/* Hosts before GUIDs: "c001" is a number too. */
+	if (!matches->count)
+		match_host(topology, trimmed, matches);
+	if (!matches->count)
+		match_guid(topology, trimmed, matches);
+	return matches->count ? 0 : refuse_unknown(topology, trimmed, log);
+}
+
+int topology_find_node(const struct topology *topology, const char *name, struct log *log,
+		       struct topology_node **node)
+{
+	struct matches matches;
+	int error = match(topology, name, log, &matches);
+
+	if (error)
+		return error;
+	if (matches.count > 1)
+		return refuse_ambiguous(name, &matches, log);
+	*node = matches.nodes[0];
+	return 0;
+}
+
+static struct topology_node *default_node(const struct topology *topology)
+{
+	if (topology->origin)
+		return topology->origin;
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		if (topology->nodes[i]->type == MDL_NODE_ADAPTER)
+			return topology->nodes[i];
+	return topology->nodes[0];
+}
+
+static int compare_devices(const void *a, const void *b)
+{
+	const struct topology_device *first = a, *second = b;
+
+	return strcmp(first->name, second->name);
+}
+
+int topology_find_host(const struct topology *topology, const char *name, struct log *log,
+		       struct topology_host *host)
+{
+	struct matches matches = { 0 };
+
+	if (name) {
+		int error = match(topology, name, log, &matches);
+
+		if (error)
+			return error;
+		if (matches.count > 1 && !matches.form_host)
+			return refuse_ambiguous(name, &matches, log);
+	} else {
+		add_match(&matches, default_node(topology));
+	}
+	host->device_count = matches.count;
+	for (unsigned i = 0; i < matches.count; i++) {
+		host->devices[i].node = matches.nodes[i];
+		topology_device_name(topology, matches.nodes[i], host->devices[i].name);
+	}
+	qsort(host->devices, host->device_count, sizeof(host->devices[0]), compare_devices);
+	return 0;
+}

@@ -1,0 +1,165 @@
+#include "topology/scan.h"
+
+#include <string.h>
+
+/* Not <ctype.h>: a file must mean the same in every locale. */
+static bool is_blank(char c)
+{
+	return c == ' ' || c == '\t' || c == '\r';
+}
+
+static int digit_value(char c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	if (c >= 'a' && c <= 'f')
+		return c - 'a' + 10;
+	if (c >= 'A' && c <= 'F')
+		return c - 'A' + 10;
+	return -1;
+}
+
+static struct span skip(struct span text, size_t count)
+{
+	return (struct span){ text.start + count, text.length - count };
+}
+
+static struct span skip_blanks(struct span text)
+{
+	while (text.length && is_blank(*text.start))
+		text = skip(text, 1);
+	return text;
+}
+
+struct span span_of(const char *string)
+{
+	return (struct span){ string, strlen(string) };
+}
+
+struct span span_trim(struct span text)
+{
+	while (text.length && is_blank(text.start[text.length - 1]))
+		text.length--;
+	return skip_blanks(text);
+}
+
+bool span_equal(struct span a, struct span b)
+{
+	return a.length == b.length && !memcmp(a.start, b.start, a.length);
+}
+
+bool span_is(struct span text, const char *string)
+{
+	return span_equal(text, span_of(string));
+}
+
+struct span span_split(struct span *text, char separator)
+{
+	const char *found = memchr(text->start, separator, text->length);
+	struct span whole = *text;
+
+	if (!found)
+		return skip(whole, whole.length);
+	text->length = (size_t)(found - text->start);
+	return skip(whole, text->length + 1);
+}
+
+bool span_to_hex(struct span text, uint64_t *value)
+{
+	uint64_t number;
+
+	if (!scan_hex(&text, &number) || text.length)
+		return false;
+	*value = number;
+	return true;
+}
+
+bool scan_literal(struct span *text, const char *literal)
+{
+	struct span rest = skip_blanks(*text);
+
+	for (; *literal; literal++, rest = skip(rest, 1))
+		if (!rest.length || *rest.start != *literal)
+			return false;
+	*text = rest;
+	return true;
+}
+
+bool scan_word(struct span *text, struct span *word)
+{
+	struct span rest = skip_blanks(*text);
+	size_t length = 0;
+
+	while (length < rest.length && !is_blank(rest.start[length]))
+		length++;
+	if (!length)
+		return false;
+	*word = (struct span){ rest.start, length };
+	*text = skip(rest, length);
+	return true;
+}
+
+bool scan_decimal(struct span *text, uint32_t *value)
+{
+	struct span rest = skip_blanks(*text);
+	uint64_t number = 0;
+	size_t at = 0;
+
+	for (; at < rest.length && rest.start[at] >= '0' && rest.start[at] <= '9'; at++) {
+		number = number * 10 + (unsigned)(rest.start[at] - '0');
+		if (number > UINT32_MAX)
+			number = UINT32_MAX;
+	}
+	if (!at)
+		return false;
+	*value = (uint32_t)number;
+	*text = skip(rest, at);
+	return true;
+}
+
+bool scan_hex(struct span *text, uint64_t *value)
+{
+	struct span rest = skip_blanks(*text);
+	uint64_t number = 0;
+	size_t at = 0;
+
+	if (!scan_literal(&rest, "0x"))
+		scan_literal(&rest, "0X");
+	for (; at < rest.length && digit_value(rest.start[at]) >= 0; at++) {
+		if (number >> 60)
+			return false;
+		number = number << 4 | (unsigned)digit_value(rest.start[at]);
+	}
+	if (!at)
+		return false;
+	*value = number;
+	*text = skip(rest, at);
+	return true;
+}
+
+static bool scan_between(struct span *text, char open, char close,
+			 void *(*find)(const void *, int, size_t), struct span *inside)
+{
+	struct span rest = skip_blanks(*text);
+	const char *end;
+
+	if (!rest.length || *rest.start != open)
+		return false;
+	rest = skip(rest, 1);
+	end = find(rest.start, close, rest.length);
+	if (!end)
+		return false;
+	*inside = (struct span){ rest.start, (size_t)(end - rest.start) };
+	*text = skip(rest, inside->length + 1);
+	return true;
+}
+
+bool scan_enclosed(struct span *text, char open, char close, struct span *inside)
+{
+	return scan_between(text, open, close, memchr, inside);
+}
+
+bool scan_description(struct span *text, struct span *description)
+{
+	return scan_between(text, '"', '"', memrchr, description);
+}
