@@ -1,0 +1,19 @@
+/* The host at which this process is attached. */
+#ifndef SHIM_ROOT_H
+#define SHIM_ROOT_H
+
+#include <limits.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct root {
+	char path[PATH_MAX]; /* FABRIC/hosts/N, without symbolic links */
+	size_t length;
+	char fabric[PATH_MAX];
+	uint32_t host;
+};
+
+/* What $MADLOOM_ROOT named when the program started, or NULL if that was no host. */
+const struct root *root_get(void);
+
+#endif

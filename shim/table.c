@@ -1,0 +1,209 @@
+#include "shim/table.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "shim/libc.h"
+#include "shim/transport.h"
+
+enum { CHUNK_SLOTS = 4096, MAX_CHUNKS = 4096, REPLACING = 1 << 30 };
+
+struct slot {
+	/* Odd while marked. It never repeats, so a late unmarking cannot undo a newer mark. */
+	atomic_uint mark;
+	atomic_uint failures;
+	/* Counts holds. Only who turns 0 into REPLACING may change the members below. */
+	atomic_uint holds;
+	uint64_t page_id;
+	struct file_page *page;
+};
+
+static struct slot *_Atomic chunks[MAX_CHUNKS];
+
+/* A child of vfork() shares this memory but not the descriptors, and so must unmark nothing. */
+static pid_t owner;
+
+static struct slot *find_slot(int fd)
+{
+	unsigned int chunk = (unsigned int)fd / CHUNK_SLOTS;
+	struct slot *slots = chunk < MAX_CHUNKS ? atomic_load(&chunks[chunk]) : NULL;
+
+	return slots ? &slots[fd % CHUNK_SLOTS] : NULL;
+}
+
+static struct slot *make_slot(int fd)
+{
+	const size_t size = CHUNK_SLOTS * sizeof(struct slot);
+	unsigned int chunk = (unsigned int)fd / CHUNK_SLOTS;
+
+	if (chunk < MAX_CHUNKS && !find_slot(fd)) {
+		struct slot *none = NULL, *slots;
+		int saved = errno;
+
+		slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			     0);
+		if (slots != MAP_FAILED &&
+		    !atomic_compare_exchange_strong(&chunks[chunk], &none, slots))
+			munmap(slots, size);
+		errno = saved;
+	}
+	return find_slot(fd);
+}
+
+/* Fails while the old page is held. Success leaves the caller with a hold on the slot. */
+static bool replace_page(struct slot *slot, struct file_page *page, uint64_t id)
+{
+	unsigned int idle = 0;
+
+	if (!atomic_compare_exchange_strong(&slot->holds, &idle, REPLACING))
+		return false;
+	if (slot->page)
+		transport_unmap(slot->page);
+	slot->page = page;
+	slot->page_id = id;
+	atomic_fetch_sub(&slot->holds, REPLACING - 1);
+	return true;
+}
+
+static bool mark(int fd)
+{
+	struct slot *slot = make_slot(fd);
+	unsigned int old;
+
+	if (!slot)
+		return false;
+	atomic_store(&slot->failures, 0);
+	old = atomic_load(&slot->mark);
+	while (!atomic_compare_exchange_weak(&slot->mark, &old, (old + 2) | 1))
+		;
+	return true;
+}
+
+/* Like descriptor_identify(), but drops a mark that proves stale. */
+static bool verify(int fd, struct descriptor *descriptor)
+{
+	struct slot *slot = find_slot(fd);
+	unsigned int seen = slot ? atomic_load(&slot->mark) : 0;
+
+	if (descriptor_identify(fd, descriptor))
+		return true;
+	if ((seen & 1) && getpid() == owner &&
+	    atomic_compare_exchange_strong(&slot->mark, &seen, seen + 1) &&
+	    replace_page(slot, NULL, 0))
+		atomic_fetch_sub(&slot->holds, 1);
+	return false;
+}
+
+bool table_update(int fd)
+{
+	struct descriptor descriptor;
+
+	return verify(fd, &descriptor) && mark(fd);
+}
+
+/* Not by opendir(), which allocates: the first caller may be an allocator that is starting up. */
+static void mark_listed(int directory)
+{
+	_Alignas(struct dirent64) char entries[1024];
+	ssize_t size;
+
+	while ((size = getdents64(directory, entries, sizeof(entries))) > 0) {
+		for (ssize_t offset = 0; offset < size;) {
+			const struct dirent64 *entry = (const void *)(entries + offset);
+
+			if (isdigit((unsigned char)entry->d_name[0]))
+				table_update((int)strtol(entry->d_name, NULL, 10));
+			offset += entry->d_reclen;
+		}
+	}
+}
+
+static void take_ownership(void)
+{
+	owner = getpid();
+}
+
+static void mark_inherited(void)
+{
+	int saved = errno, directory;
+
+	take_ownership();
+	directory = NEXT(open)("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (directory >= 0) {
+		mark_listed(directory);
+		close_private(directory);
+	}
+	errno = saved;
+}
+
+static void start(void)
+{
+	static atomic_bool started;
+
+	if (is_first_call(&started))
+		mark_inherited();
+}
+
+__attribute__((constructor)) static void start_table(void)
+{
+	start();
+	pthread_atfork(NULL, NULL, take_ownership);
+}
+
+bool table_is_marked(int fd)
+{
+	struct slot *slot;
+
+	start();
+	slot = find_slot(fd);
+	return slot && (atomic_load(&slot->mark) & 1);
+}
+
+bool table_lookup(int fd, struct descriptor *descriptor)
+{
+	return table_is_marked(fd) && verify(fd, descriptor);
+}
+
+void table_update_range(unsigned int first, unsigned int last)
+{
+	for (unsigned int fd = first; fd <= last && fd < MAX_CHUNKS * CHUNK_SLOTS; fd++) {
+		if (!find_slot((int)fd))
+			fd |= CHUNK_SLOTS - 1;
+		else if (table_is_marked((int)fd))
+			table_update((int)fd);
+	}
+}
+
+unsigned int table_count_failure(const struct descriptor *descriptor)
+{
+	return atomic_fetch_add(&find_slot(descriptor->fd)->failures, 1);
+}
+
+int table_hold_page(const struct descriptor *descriptor, struct page_hold *hold)
+{
+	struct slot *slot = find_slot(descriptor->fd);
+	int error;
+
+	if (atomic_fetch_add(&slot->holds, 1) < REPLACING && slot->page &&
+	    slot->page_id == descriptor->id) {
+		*hold = (struct page_hold){ slot->page, slot };
+		return 0;
+	}
+	atomic_fetch_sub(&slot->holds, 1);
+	error = transport_map(descriptor, &hold->page);
+	if (!error)
+		hold->slot = replace_page(slot, hold->page, descriptor->id) ? slot : NULL;
+	return error;
+}
+
+void table_release_page(const struct page_hold *hold)
+{
+	if (hold->slot)
+		atomic_fetch_sub(&hold->slot->holds, 1);
+	else
+		transport_unmap(hold->page);
+}

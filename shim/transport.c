@@ -1,0 +1,287 @@
+#include "shim/transport.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include "protocol/channel.h"
+#include "shim/libc.h"
+#include "shim/root.h"
+
+struct request {
+	enum record_type type;
+	int64_t value;
+	struct iovec payload;
+};
+
+static void close_if_open(void *socket)
+{
+	int *fd = socket;
+
+	if (*fd >= 0)
+		close_private(*fd);
+	*fd = -1;
+}
+
+static int try_send(int fd, const struct request *request, int attached)
+{
+	int error;
+
+	WITHOUT_CANCEL(error = channel_send(fd, request->type, request->value, &request->payload, 1,
+					    attached));
+	return error;
+}
+
+static int try_receive(int fd, struct record *reply)
+{
+	int error;
+
+	WITHOUT_CANCEL(error = channel_receive(fd, reply));
+	return error;
+}
+
+static int take_verdict(struct record *reply)
+{
+	WITHOUT_CANCEL(record_release(reply));
+	return (int)reply->header.value;
+}
+
+/* Unlike poll(), recv() honours O_NONBLOCK and SA_RESTART. */
+static int wait_for_record(int fd)
+{
+	char byte;
+
+	return recv(fd, &byte, 1, MSG_PEEK) < 0 && errno != ECONNRESET ? -errno : 0;
+}
+
+static int introduce(int fd, const struct request *request)
+{
+	struct record reply;
+	int error = try_send(fd, request, -1);
+
+	/* A server that turns us away says why before it hangs up. */
+	if (error && error != -EPIPE)
+		return error;
+	/* Only for issm does Linux wait, so programs expect no other open to be interrupted. */
+	do
+		error = wait_for_record(fd);
+	while (error == -EINTR && request->type != RECORD_OPEN_ISSM);
+	if (!error)
+		error = try_receive(fd, &reply);
+	if (error)
+		return error == -EPIPE || error == -EPROTO ? -ENODEV : error;
+	return take_verdict(&reply);
+}
+
+static int connect_with(const struct request *request)
+{
+	int fd, error;
+
+	WITHOUT_CANCEL(fd = channel_connect(root_get()->fabric));
+	if (fd < 0)
+		return fd == -EMFILE || fd == -ENFILE || fd == -ENOMEM ? fd : -ENODEV;
+	pthread_cleanup_push(close_if_open, &fd);
+	error = introduce(fd, request);
+	pthread_cleanup_pop(error);
+	return error ? error : fd;
+}
+
+int transport_open(const struct device *device, bool nonblocking)
+{
+	struct open_request target = { root_get()->host, device->number };
+	struct request request = { RECORD_OPEN_UMAD, 0, { &target, sizeof(target) } };
+
+	if (device->kind == DEVICE_ISSM) {
+		request.type = RECORD_OPEN_ISSM;
+		request.value = nonblocking ? O_NONBLOCK : 0;
+	}
+	return connect_with(&request);
+}
+
+void transport_refresh(void)
+{
+	struct request request = { .type = RECORD_REFRESH, .value = root_get()->host };
+	int fd = connect_with(&request);
+
+	close_if_open(&fd);
+}
+
+static int send_request(const struct descriptor *descriptor, const struct request *request,
+			int attached)
+{
+	struct pollfd room = { .fd = descriptor->fd, .events = POLLOUT };
+	int error;
+
+	while ((error = try_send(descriptor->fd, request, attached)) == -EAGAIN) {
+		if (NEXT(poll)(&room, 1, -1) < 0 && errno != EINTR)
+			return -errno;
+		if (!descriptor_is_open(descriptor))
+			return -EBADF;
+	}
+	return error;
+}
+
+/*
+ * The connection is watched as well: a fork in another thread may have copied the far end of @fd,
+ * which then outlives the server.
+ */
+static int await_reply(const struct descriptor *descriptor, int fd, struct record *reply)
+{
+	struct pollfd watched[] = { { .fd = fd, .events = POLLIN }, { .fd = descriptor->fd } };
+
+	for (;;) {
+		int error;
+
+		if (NEXT(poll)(watched, 2, -1) < 0 && errno != EINTR)
+			return -errno;
+		error = try_receive(fd, reply);
+		if (error != -EAGAIN)
+			return error;
+		if (watched[1].revents) {
+			if (descriptor_is_open(descriptor))
+				return -EPIPE;
+			watched[1].fd = -1;
+		}
+	}
+}
+
+static void close_pair(void *sockets)
+{
+	int *pair = sockets;
+
+	close_if_open(&pair[0]);
+	close_if_open(&pair[1]);
+}
+
+/* After success, the caller must release @reply before it can be cancelled. */
+static int call(const struct descriptor *descriptor, const struct request *request,
+		struct record *reply)
+{
+	int pair[2], error;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
+		return -errno;
+	pthread_cleanup_push(close_pair, pair);
+	error = send_request(descriptor, request, pair[1]);
+	close_if_open(&pair[1]);
+	if (!error)
+		error = await_reply(descriptor, pair[0], reply);
+	pthread_cleanup_pop(true);
+	return error;
+}
+
+int transport_map(const struct descriptor *descriptor, struct file_page **page)
+{
+	struct request request = { .type = RECORD_MAP };
+	struct record reply = { 0 };
+	int error = call(descriptor, &request, &reply);
+
+	if (error)
+		return error;
+	if (!reply.header.value) {
+		*page = mmap(NULL, sizeof(**page), PROT_READ | PROT_WRITE, MAP_SHARED,
+			     reply.attached, 0);
+		if (*page == MAP_FAILED)
+			reply.header.value = -errno;
+	}
+	return take_verdict(&reply);
+}
+
+void transport_unmap(struct file_page *page)
+{
+	munmap(page, sizeof(*page));
+}
+
+static int call_ioctl(const struct descriptor *descriptor, unsigned int command, void *argument)
+{
+	size_t size = _IOC_SIZE(command);
+	struct request request = { RECORD_IOCTL, command, { argument, size } };
+	struct record reply = { 0 };
+	int error = call(descriptor, &request, &reply);
+
+	if (error)
+		return error;
+	/* An argument that only goes in may be in read-only memory. */
+	if ((_IOC_DIR(command) & _IOC_READ) && reply.header.size <= size)
+		error = record_read(&reply, 0, argument, (size_t)reply.header.size);
+	if (error)
+		reply.header.value = error;
+	return take_verdict(&reply);
+}
+
+int transport_ioctl(const struct descriptor *descriptor, unsigned int request, void *argument)
+{
+	int error;
+
+	WITHOUT_CANCEL(error = call_ioctl(descriptor, request, argument));
+	return error;
+}
+
+int transport_write(const struct descriptor *descriptor, const void *buffer, size_t count,
+		    bool confirm)
+{
+	struct request request = { RECORD_WRITE, 0, { (void *)buffer, count } };
+	struct record reply;
+	int error;
+
+	if (!confirm)
+		return send_request(descriptor, &request, -1);
+	error = call(descriptor, &request, &reply);
+	return error ? error : take_verdict(&reply);
+}
+
+/* With -ENOSPC the message stays queued, and @message holds its start. */
+static int receive_if_fits(int fd, struct record *message, size_t count)
+{
+	int error = channel_peek(fd, message);
+
+	if (error)
+		return error;
+	if (count < (uint64_t)message->header.value)
+		return -EINVAL;
+	return count < message->header.size ? -ENOSPC : channel_receive(fd, message);
+}
+
+static ssize_t read_message(int fd, pthread_mutex_t *lock, void *buffer, size_t count)
+{
+	struct pollfd state = { .fd = fd };
+	struct record message;
+	int error;
+
+	/* A server that was killed has not marked the page, and its messages are still queued. */
+	if (NEXT(poll)(&state, 1, 0) > 0 && (state.revents & POLLHUP))
+		return -EPIPE;
+	/* The lock guards no data, so a holder that died has left nothing to repair. */
+	if (pthread_mutex_lock(lock) == EOWNERDEAD)
+		pthread_mutex_consistent(lock);
+	error = receive_if_fits(fd, &message, count);
+	pthread_mutex_unlock(lock);
+
+	if (error == -ENOSPC) {
+		error = record_read(&message, 0, buffer, (size_t)message.header.value);
+		return error ? error : -ENOSPC;
+	}
+	if (error)
+		return error;
+	error = record_read(&message, 0, buffer, (size_t)message.header.size);
+	record_release(&message);
+	return error ? error : (ssize_t)message.header.size;
+}
+
+ssize_t transport_read(const struct descriptor *descriptor, struct file_page *page, void *buffer,
+		       size_t count)
+{
+	ssize_t result;
+
+	WITHOUT_CANCEL(result = read_message(descriptor->fd, &page->read_lock, buffer, count));
+	return result;
+}
+
+int transport_wait(const struct descriptor *descriptor)
+{
+	int error = wait_for_record(descriptor->fd);
+
+	return error || descriptor_is_open(descriptor) ? error : -EBADF;
+}

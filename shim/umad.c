@@ -1,0 +1,178 @@
+#include "shim/umad.h"
+
+#include <fcntl.h>
+#include <rdma/ib_user_mad.h>
+#include <string.h>
+#include <time.h>
+
+#include "shim/libc.h"
+#include "shim/table.h"
+#include "shim/transport.h"
+#include "wire/route.h"
+
+enum { PROMPT_FAILURES = 8, MAX_DOUBLINGS = 9, FIRST_DELAY_NS = 1900 * 1000 };
+
+int umad_file_open(const struct device *device, int flags)
+{
+	int fd = transport_open(device, flags & O_NONBLOCK), error;
+
+	if (fd < 0)
+		return fd;
+	error = descriptor_create(fd, device, flags);
+	if (!error && !table_update(fd))
+		error = -ENOMEM;
+	if (error)
+		close_private(fd);
+	return error ? error : fd;
+}
+
+/* What read() and write() do before they reach a driver, which issm lacks for both. */
+static int begin_transfer(const struct descriptor *descriptor, int access)
+{
+	pthread_testcancel();
+	if (descriptor->access != access && descriptor->access != O_RDWR)
+		return -EBADF;
+	return descriptor->device.kind == DEVICE_UMAD ? 0 : -EINVAL;
+}
+
+/* OpenSM answers EIO by logging it and reading again, for ever. */
+static void slow_down(const struct descriptor *descriptor)
+{
+	unsigned int failures = table_count_failure(descriptor), doublings;
+	struct timespec delay = { 0 };
+
+	if (failures < PROMPT_FAILURES)
+		return;
+	doublings = failures - PROMPT_FAILURES;
+	delay.tv_nsec = FIRST_DELAY_NS << (doublings < MAX_DOUBLINGS ? doublings : MAX_DOUBLINGS);
+	nanosleep(&delay, NULL);
+}
+
+static ssize_t try_read(const struct descriptor *descriptor, void *buffer, size_t count)
+{
+	struct page_hold hold;
+	ssize_t result = table_hold_page(descriptor, &hold);
+
+	if (result)
+		return result;
+	if (count < hold.page->header_size)
+		result = -EINVAL;
+	else if (hold.page->removed)
+		result = -EPIPE;
+	else
+		result = transport_read(descriptor, hold.page, buffer, count);
+	table_release_page(&hold);
+	return result;
+}
+
+ssize_t umad_file_read(const struct descriptor *descriptor, void *buffer, size_t count)
+{
+	ssize_t result = begin_transfer(descriptor, O_RDONLY);
+
+	if (result)
+		return result;
+	while ((result = try_read(descriptor, buffer, count)) == -EAGAIN) {
+		int error = transport_wait(descriptor);
+
+		if (error)
+			return error;
+	}
+	if (result != -EPIPE)
+		return result;
+	slow_down(descriptor);
+	return -EIO;
+}
+
+/* Returns whether the TID is above all that the agent has used, and counts it as used. */
+static bool claim_tid(_Atomic uint64_t *fresh_tid, const struct mad *request)
+{
+	uint64_t tid = be64toh(request->tid) & UINT32_MAX, fresh = atomic_load(fresh_tid);
+
+	while (tid >= fresh)
+		if (atomic_compare_exchange_weak(fresh_tid, &fresh, tid + 1))
+			return true;
+	return false;
+}
+
+static bool may_be_duplicate(struct file_page *page, const struct ib_user_mad_hdr_old *header,
+			     const struct mad *mad)
+{
+	if (!mad_is_response(mad))
+		return !claim_tid(&page->fresh_tid[header->id], mad);
+	/* With a timeout it stays in flight, which the page must show before the next write. */
+	return header->timeout_ms || (page->agent_flags[header->id] & FILE_AGENT_ANSWERING);
+}
+
+/* Only the server knows how writes fail. This spares the common ones the wait for its verdict. */
+static bool write_cannot_fail(struct file_page *page, const char *bytes, size_t count)
+{
+	size_t header_size = page->header_size, length = count - header_size;
+	struct ib_user_mad_hdr_old header; /* the newer one begins with it */
+	struct mad mad = { 0 };
+	uint8_t flags;
+
+	if (count < header_size + RMPP_HEADER_END)
+		return false;
+	memcpy(&header, bytes, sizeof(header));
+	memcpy(&mad, bytes + header_size, length < sizeof(mad) ? length : sizeof(mad));
+	/* This comes first, so that every request that the server may accept claims its TID. */
+	if (header.id >= UMAD_MAX_AGENTS || may_be_duplicate(page, &header, &mad))
+		return false;
+	flags = page->agent_flags[header.id];
+	if (!(flags & FILE_AGENT_REGISTERED) || header.grh_present ||
+	    length < class_header_size(mad.mgmt_class) || length > sizeof(mad))
+		return false;
+	if ((flags & FILE_AGENT_RMPP) && (!class_has_rmpp(mad.mgmt_class) || mad_is_rmpp(&mad)))
+		return false;
+	return mad.mgmt_class != MDL_CLASS_SMP_DIRECTED ||
+	       route_depart(&mad, page->is_switch, page->port).verdict != ROUTE_DISCARD;
+}
+
+static int submit(const struct descriptor *descriptor, const void *buffer, size_t count)
+{
+	struct page_hold hold;
+	int error = table_hold_page(descriptor, &hold);
+	bool removed, certain;
+
+	if (error)
+		return error;
+	removed = hold.page->removed;
+	certain = write_cannot_fail(hold.page, buffer, count);
+	table_release_page(&hold);
+	return removed ? -EPIPE : transport_write(descriptor, buffer, count, !certain);
+}
+
+ssize_t umad_file_write(const struct descriptor *descriptor, const void *buffer, size_t count)
+{
+	int error = begin_transfer(descriptor, O_WRONLY);
+
+	if (!error)
+		error = submit(descriptor, buffer, count);
+	if (error)
+		return error == -EPIPE ? -EIO : error;
+	return (ssize_t)count;
+}
+
+static int ioctl_after_removal(unsigned int request)
+{
+	switch (request) {
+	case IB_USER_MAD_REGISTER_AGENT:
+	case IB_USER_MAD_REGISTER_AGENT2:
+		return -EPIPE;
+	case IB_USER_MAD_UNREGISTER_AGENT:
+	case IB_USER_MAD_ENABLE_PKEY:
+		return -EINVAL;
+	default:
+		return -ENOTTY;
+	}
+}
+
+int umad_file_ioctl(const struct descriptor *descriptor, unsigned int request, void *argument)
+{
+	int error;
+
+	if (descriptor->device.kind != DEVICE_UMAD || _IOC_TYPE(request) != IB_IOCTL_MAGIC)
+		return -ENOTTY;
+	error = transport_ioctl(descriptor, request, argument);
+	return error == -EPIPE ? ioctl_after_removal(request) : error;
+}

@@ -1,0 +1,119 @@
+/* The calls by which a descriptor's number gains or loses its meaning. */
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/netlink.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "shim/libc.h"
+#include "shim/table.h"
+
+EXPORT(int, close, (int fd))
+{
+	int result = NEXT(close)(fd);
+
+	if (table_is_marked(fd))
+		table_update(fd);
+	return result;
+}
+
+EXPORT(int, close_range, (unsigned int first, unsigned int last, int flags))
+{
+	int result = NEXT(close_range)(first, last, flags);
+
+	/* Other threads keep the descriptors that this one has closed in a table of its own. */
+	if (!((unsigned int)flags & CLOSE_RANGE_UNSHARE))
+		table_update_range(first, last);
+	return result;
+}
+
+EXPORT(void, closefrom, (int first))
+{
+	NEXT(closefrom)(first);
+	table_update_range(first < 0 ? 0 : (unsigned int)first, UINT_MAX);
+}
+
+static int note_copy(int fd, int copy)
+{
+	if (copy >= 0 && (table_is_marked(fd) || table_is_marked(copy)))
+		table_update(copy);
+	return copy;
+}
+
+EXPORT(int, dup, (int fd))
+{
+	return note_copy(fd, NEXT(dup)(fd));
+}
+
+EXPORT(int, dup2, (int fd, int copy))
+{
+	return note_copy(fd, NEXT(dup2)(fd, copy));
+}
+
+EXPORT(int, dup3, (int fd, int copy, int flags))
+{
+	return note_copy(fd, NEXT(dup3)(fd, copy, flags));
+}
+
+/* As in libc, a pointer is wide enough to carry any command's argument, or the lack of one. */
+#define WRAP_FCNTL(name)                                                \
+	EXPORT(int, name, (int fd, int command, ...))                   \
+	{                                                               \
+		va_list rest;                                           \
+		int result;                                             \
+                                                                        \
+		va_start(rest, command);                                \
+		result = NEXT(name)(fd, command, va_arg(rest, void *)); \
+		va_end(rest);                                           \
+		if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)   \
+			note_copy(fd, result);                          \
+		return result;                                          \
+	}
+
+WRAP_FCNTL(fcntl)
+WRAP_FCNTL(fcntl64)
+
+static void note_received(struct msghdr *message)
+{
+	for (struct cmsghdr *control = CMSG_FIRSTHDR(message); control;
+	     control = CMSG_NXTHDR(message, control)) {
+		if (control->cmsg_level != SOL_SOCKET || control->cmsg_type != SCM_RIGHTS)
+			continue;
+		for (size_t at = 0; CMSG_LEN(at + sizeof(int)) <= control->cmsg_len;
+		     at += sizeof(int)) {
+			int fd;
+
+			memcpy(&fd, CMSG_DATA(control) + at, sizeof(fd));
+			table_update(fd);
+		}
+	}
+}
+
+EXPORT(ssize_t, recvmsg, (int fd, struct msghdr *message, int flags))
+{
+	ssize_t result = NEXT(recvmsg)(fd, message, flags);
+
+	if (result >= 0)
+		note_received(message);
+	return result;
+}
+
+EXPORT(int, recvmmsg,
+       (int fd, struct mmsghdr *messages, unsigned int count, int flags, struct timespec *timeout))
+{
+	int result = NEXT(recvmmsg)(fd, messages, count, flags, timeout);
+
+	for (int i = 0; i < result; i++)
+		note_received(&messages[i].msg_hdr);
+	return result;
+}
+
+/* RDMA netlink would list the real devices. Its users fall back on sysfs. */
+EXPORT(int, socket, (int domain, int type, int protocol))
+{
+	if (domain == AF_NETLINK && protocol == NETLINK_RDMA)
+		return LIBC_RESULT(-EPROTONOSUPPORT);
+	return NEXT(socket)(domain, type, protocol);
+}

@@ -1,0 +1,93 @@
+/* The calls that describe a file. Placeholders and connections must pass for device nodes. */
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "shim/libc.h"
+#include "shim/path.h"
+#include "shim/table.h"
+
+enum { DEVICE_MODE = S_IFCHR | S_IRUSR | S_IWUSR };
+
+static unsigned int minor_of(const struct device *device)
+{
+	return device->number + (device->kind == DEVICE_ISSM ? ISSM_FIRST_MINOR : 0);
+}
+
+/* For a call that has succeeded, and so had AT_EMPTY_PATH if it had no name. */
+static bool find_device(const struct path *path, int fd, const char *name, unsigned int *minor)
+{
+	struct descriptor descriptor;
+
+	if (path && path->kind == PATH_DEVICE)
+		*minor = minor_of(&path->device);
+	else if ((!name || !*name) && table_lookup(fd, &descriptor))
+		*minor = minor_of(&descriptor.device);
+	else
+		return false;
+	return true;
+}
+
+#define DISGUISE(status, minor) \
+	((status)->st_mode = DEVICE_MODE, (status)->st_rdev = makedev(UMAD_MAJOR, minor))
+
+#define DISGUISE_STATX(status, minor)                                             \
+	((status)->stx_mode = DEVICE_MODE, (status)->stx_rdev_major = UMAD_MAJOR, \
+	 (status)->stx_rdev_minor = (minor))
+
+#define WRAP_BY_NAME(function, disguise, directory, parameters, arguments)                    \
+	EXPORT(int, function, parameters)                                                     \
+	{                                                                                     \
+		unsigned int minor;                                                           \
+		struct path path;                                                             \
+                                                                                              \
+		if (!path_resolve(&path, directory, &name) || CALL_NEXT(function, arguments)) \
+			return -1;                                                            \
+		if (find_device(&path, directory, name, &minor))                              \
+			disguise(status, minor);                                              \
+		return 0;                                                                     \
+	}
+
+#define WRAP_STATS(bits)                                                               \
+	WRAP_BY_NAME(stat##bits, DISGUISE, AT_FDCWD,                                   \
+		     (const char *name, struct stat##bits *status), (name, status))    \
+	WRAP_BY_NAME(lstat##bits, DISGUISE, AT_FDCWD,                                  \
+		     (const char *name, struct stat##bits *status), (name, status))    \
+	WRAP_BY_NAME(fstatat##bits, DISGUISE, at,                                      \
+		     (int at, const char *name, struct stat##bits *status, int flags), \
+		     (at, name, status, flags))                                        \
+	EXPORT(int, fstat##bits, (int fd, struct stat##bits *status))                  \
+	{                                                                              \
+		unsigned int minor;                                                    \
+                                                                                       \
+		if (NEXT(fstat##bits)(fd, status))                                     \
+			return -1;                                                     \
+		if (find_device(NULL, fd, NULL, &minor))                               \
+			DISGUISE(status, minor);                                       \
+		return 0;                                                              \
+	}
+
+/* Programs built before glibc 2.33 call these, with the one version that struct stat has had. */
+#define WRAP_VERSIONED(function, call, ...)               \
+	EXPORT(int, function, (int version, __VA_ARGS__)) \
+	{                                                 \
+		(void)version;                            \
+		return call;                              \
+	}
+
+#define WRAP_XSTATS(bits)                                                                          \
+	WRAP_VERSIONED(__xstat##bits, stat##bits(name, status), const char *name,                  \
+		       struct stat##bits *status)                                                  \
+	WRAP_VERSIONED(__lxstat##bits, lstat##bits(name, status), const char *name,                \
+		       struct stat##bits *status)                                                  \
+	WRAP_VERSIONED(__fxstat##bits, fstat##bits(fd, status), int fd, struct stat##bits *status) \
+	WRAP_VERSIONED(__fxstatat##bits, fstatat##bits(at, name, status, flags), int at,           \
+		       const char *name, struct stat##bits *status, int flags)
+
+WRAP_STATS()
+WRAP_STATS(64)
+WRAP_XSTATS()
+WRAP_XSTATS(64)
+WRAP_BY_NAME(statx, DISGUISE_STATX, at,
+	     (int at, const char *name, int flags, unsigned int mask, struct statx *status),
+	     (at, name, flags, mask, status))
