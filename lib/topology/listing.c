@@ -44,11 +44,11 @@ static int check_agreement(struct builder *builder, const struct port_set *liste
 	if (!port->peer || is_listed(listed, end) ||
 	    (port->peer == other.node && port->peer_port == other.port))
 		return 0;
-	return builder_refuse(
-		builder,
-		"the ends of a cable disagree: \"%s\"[%u] leads to \"%s\"[%u], but that leads to \"%s\"[%u]",
-		port->peer->id, port->peer_port, end.node->id, end.port, other.node->id,
-		other.port);
+	return builder_refuse(builder,
+			      "the ends of a cable disagree: \"%s\"[%u] leads to \"%s\"[%u], "
+			      "but that leads to \"%s\"[%u]",
+			      port->peer->id, port->peer_port, end.node->id, end.port,
+			      other.node->id, other.port);
 }
 
 /* What a record says of its peer counts only where the peer says nothing of itself. */
@@ -72,10 +72,10 @@ static int connect_cable(struct builder *builder, const struct listed_cable *cab
 	int error;
 
 	if (!far.node)
-		return builder_refuse(
-			builder,
-			"port %u of \"%s\" leads to \"%.*s\", which has no record; is the file cut off?",
-			near.port, near.node->id, SPAN_ARGUMENTS(cable->peer_id));
+		return builder_refuse(builder,
+				      "port %u of \"%s\" leads to \"%.*s\", which has no record; "
+				      "is the file cut off?",
+				      near.port, near.node->id, SPAN_ARGUMENTS(cable->peer_id));
 	error = check_agreement(builder, listed, near, far);
 	if (!error)
 		error = builder_connect(builder, near, far, cable->rate);

@@ -1,4 +1,5 @@
 /* Finds the nodes that a user means by a name. */
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -73,13 +74,26 @@ static size_t smaller(size_t a, size_t b)
 	return a < b ? a : b;
 }
 
+/* Miscounting the zeros in "gpu007" is the commonest slip, so it costs nothing. */
+static struct span without_padding(struct span name, char buffer[TOPOLOGY_DESCRIPTION_MAX])
+{
+	size_t length = 0;
+
+	for (size_t at = 0; at < name.length && length < TOPOLOGY_DESCRIPTION_MAX; at++)
+		if (name.start[at] != '0' || (length && isdigit((unsigned char)buffer[length - 1])))
+			buffer[length++] = name.start[at];
+	return (struct span){ buffer, length };
+}
+
 /* Levenshtein's distance, or at least @limit if it is no less than that. */
 static size_t edit_distance(struct span name, struct span other, size_t limit)
 {
+	char buffers[2][TOPOLOGY_DESCRIPTION_MAX];
 	size_t row[TOPOLOGY_DESCRIPTION_MAX + 1];
 
-	if (name.length >= ARRAY_SIZE(row) || name.length >= other.length + limit ||
-	    other.length >= name.length + limit)
+	name = without_padding(name, buffers[0]);
+	other = without_padding(other, buffers[1]);
+	if (name.length >= other.length + limit || other.length >= name.length + limit)
 		return limit;
 	for (size_t j = 0; j <= name.length; j++)
 		row[j] = j;
@@ -98,8 +112,8 @@ static size_t edit_distance(struct span name, struct span other, size_t limit)
 
 static int refuse_unknown(const struct topology *topology, struct span name, struct log *log)
 {
-	/* A name that differs in much more than half of its letters is no slip of the hand. */
-	size_t least = (name.length + 1) / 2 + 1;
+	/* A name that differs in more than half of its letters is no slip of the hand. */
+	size_t least = smaller(name.length, TOPOLOGY_DESCRIPTION_MAX) / 2 + 1;
 	struct span nearest = { 0 };
 
 	for (uint32_t i = 0; i < topology->node_count; i++) {

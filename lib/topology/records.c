@@ -230,10 +230,10 @@ static int read_rate(struct reader *reader, const struct notes *notes, struct ra
 	if (rate->lanes || !word.length)
 		return 0;
 	if (word.start[word.length - 1] != '?' && word.start[word.length - 1] != 'x')
-		return builder_refuse(
-			reader->builder,
-			"unknown rate \"%.*s\"; expected 1, 2, 4, 8 or 12 lanes of SDR to XDR, such as 4xHDR",
-			SPAN_ARGUMENTS(word));
+		return builder_refuse(reader->builder,
+				      "unknown rate \"%.*s\"; expected 1, 2, 4, 8 or 12 lanes "
+				      "of SDR to XDR, such as 4xHDR",
+				      SPAN_ARGUMENTS(word));
 	builder_doubt(reader->builder, DOUBT_UNKNOWN_RATE);
 	return 0;
 }
