@@ -1,0 +1,11 @@
+add_library(topology_fixture STATIC fixture.c)
+target_include_directories(topology_fixture PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(topology_fixture PUBLIC madloom_topology PkgConfig::CMOCKA)
+madloom_sanitize(topology_fixture)
+
+foreach(name builder fattree lookup memory records)
+  madloom_test(topology_${name}_test ${name}_test.c LINKS topology_fixture)
+endforeach()
+
+target_link_options(topology_memory_test PRIVATE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)

@@ -1,0 +1,107 @@
+/* The linker sends the library's allocations through the wrappers here. */
+#include <stdio.h>
+
+#include "fixture.h"
+
+void *__real_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *old, size_t size);
+void __real_free(void *block);
+
+static long allocations, failing_allocation, live_blocks;
+
+static bool must_fail(void)
+{
+	return ++allocations == failing_allocation;
+}
+
+void *__wrap_malloc(size_t size)
+{
+	if (must_fail())
+		return NULL;
+	live_blocks++;
+	return __real_malloc(size);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+	if (must_fail())
+		return NULL;
+	live_blocks++;
+	return __real_calloc(count, size);
+}
+
+void *__wrap_realloc(void *old, size_t size)
+{
+	if (must_fail())
+		return NULL;
+	live_blocks += !old;
+	return __real_realloc(old, size);
+}
+
+void __wrap_free(void *block)
+{
+	live_blocks -= block != NULL;
+	__real_free(block);
+}
+
+static void fail_each_allocation(struct fixture *fixture, const char *source)
+{
+	long live_before = live_blocks, total;
+	struct topology *topology;
+
+	allocations = 0;
+	assert_int_equal(topology_load(source, &fixture->log, &topology), 0);
+	topology_free(topology);
+	assert_int_equal(live_blocks, live_before);
+	total = allocations;
+	assert_true(total > 0);
+
+	for (failing_allocation = total; failing_allocation; failing_allocation--) {
+		allocations = 0;
+		assert_int_equal(topology_load(source, &fixture->log, &topology), -ENOMEM);
+		assert_contains(fixture->log.error, ": out of memory");
+		assert_int_equal(live_blocks, live_before);
+	}
+}
+
+static void reading_survives_any_allocation_failure(void **state)
+{
+	struct fixture *fixture = *state;
+
+	fail_each_allocation(fixture, "tests/topologies/lab.topo");
+}
+
+static void generating_survives_any_allocation_failure(void **state)
+{
+	struct fixture *fixture = *state;
+
+	fail_each_allocation(fixture, "fattree:4,3");
+}
+
+static void growing_tables_survives_any_allocation_failure(void **state)
+{
+	struct fixture *fixture = *state;
+	/* Enough for the text, the list of cables and every map to outgrow their first sizes. */
+	enum { ADAPTERS = 320, PADDING = 200 };
+	static char text[ADAPTERS * (PADDING + 64)];
+	size_t used = 0;
+
+	for (unsigned i = 0; i < ADAPTERS; i++)
+		used += snprintf(text + used, sizeof(text) - used,
+				 "Ca 1 \"%u\" # \"n%u HCA-1\"\n[1] \"%u\"%*s\n", i, i, i ^ 1,
+				 PADDING, "");
+	write_file(fixture, text, used);
+	fail_each_allocation(fixture, fixture->path);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		fixture_test(reading_survives_any_allocation_failure),
+		fixture_test(generating_survives_any_allocation_failure),
+		fixture_test(growing_tables_survives_any_allocation_failure),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
