@@ -34,13 +34,8 @@ ARROWS: dict[str, list[str]] = LIBRARY | {
     "bench": ["cli"],
     "examples": [],
 }
-PUBLIC_HEADERS = {
-    "wire.h": "wire",
-    "fields.h": "wire",
-    "madloom.h": "core",
-    "sa.h": "sa",
-    "fabric.h": "fabric",
-}
+# The layers of include/madloom/NAME.h and of what is under include/madloom/NAME/.
+PUBLIC = {"wire": "wire", "fields": "wire", "madloom": "core", "sa": "sa", "fabric": "fabric"}
 MACROS_ONLY = Path("lib/base/util.h")
 SEARCH_PATH = [Path("include"), Path("lib"), Path("."), Path("tests")]
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
@@ -52,7 +47,7 @@ def is_public(path: Path) -> bool:
 
 def layer_of(path: Path) -> str:
     if is_public(path):
-        return PUBLIC_HEADERS.get(path.name, str(path))
+        return PUBLIC.get(path.parts[2].removesuffix(".h"), str(path))
     if path.parts[0] == "lib" and len(path.parts) > 2:
         return path.parts[1]
     return path.parts[0]
