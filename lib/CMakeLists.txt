@@ -1,3 +1,6 @@
 add_subdirectory(base)
 add_subdirectory(wire)
+add_subdirectory(loop)
+add_subdirectory(core)
+add_subdirectory(engine)
 add_subdirectory(topology)

@@ -90,6 +90,123 @@ enum mdl_speed {
 	MDL_SPEED_XDR,
 };
 
+/* Where @field starts and how wide it is, in bits. */
+static inline unsigned mdl_field_offset(enum mdl_field field)
+{
+	return (unsigned)field >> 10 & 0x7ff;
+}
+
+static inline unsigned mdl_field_width(enum mdl_field field)
+{
+	return (unsigned)field & 0x3ff;
+}
+
+/* The bits of an SA component mask that select @field of a record; 0 if none does. */
+static inline uint64_t mdl_field_mask(enum mdl_field field)
+{
+	unsigned first = (unsigned)field >> 21 & 63, more = (unsigned)field >> 27;
+
+	return first == 63 ? 0 : ((UINT64_C(2) << more) - 1) << first;
+}
+
+/* Reads a field of at most 64 bits from the attribute, record or MAD at @data. */
+static inline uint64_t mdl_field_get(const void *data, enum mdl_field field)
+{
+	unsigned offset = mdl_field_offset(field), width = mdl_field_width(field);
+	unsigned end = offset + width;
+	uint64_t value = 0;
+
+	for (unsigned at = offset / 8; at * 8 < end; at++)
+		value = value << 8 | ((const uint8_t *)data)[at];
+	value >>= -end & 7;
+	return width < 64 ? value & ((UINT64_C(1) << width) - 1) : value;
+}
+
+/* Writes a field of at most 64 bits. What does not fit of @value is cut off. */
+static inline void mdl_field_set(void *data, enum mdl_field field, uint64_t value)
+{
+	unsigned offset = mdl_field_offset(field), width = mdl_field_width(field);
+	unsigned end = offset + width;
+	uint64_t mask = (width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX) << (-end & 7);
+
+	value <<= -end & 7;
+	for (unsigned at = (end + 7) / 8; at-- > offset / 8; mask >>= 8, value >>= 8) {
+		uint8_t *byte = (uint8_t *)data + at;
+
+		*byte = (uint8_t)((*byte & ~mask) | (value & mask));
+	}
+}
+
+/* The first byte of a wider field: a GID, a text or a table. Text need not end in NUL. */
+static inline const uint8_t *mdl_field_bytes(const void *data, enum mdl_field field)
+{
+	return (const uint8_t *)data + mdl_field_offset(field) / 8;
+}
+
+/* Fills a wider field with the @size bytes at @bytes, cut off or padded with zeros to fit. */
+MDL_API void mdl_field_set_bytes(void *data, enum mdl_field field, const void *bytes, size_t size);
+
+/* How a field is written as text. */
+enum mdl_format {
+	MDL_FORMAT_DEC,
+	MDL_FORMAT_HEX,
+	MDL_FORMAT_NODE_TYPE, /* these three are numbers that have names */
+	MDL_FORMAT_PORT_STATE,
+	MDL_FORMAT_PHYSICAL_STATE,
+	MDL_FORMAT_TEXT,
+	MDL_FORMAT_GID,	  /* as an IPv6 address */
+	MDL_FORMAT_BYTES, /* as hexadecimal digits */
+	MDL_FORMAT_LIST4, /* decimal numbers of that many bits, with commas between */
+	MDL_FORMAT_LIST8,
+	MDL_FORMAT_HEX16, /* hexadecimal ones */
+	MDL_FORMAT_HEX32,
+	MDL_FORMAT_HEX64,
+};
+
+struct mdl_field_info {
+	const char *name;
+	enum mdl_field field;
+	enum mdl_format format;
+};
+
+struct mdl_attribute {
+	const char *name;
+	const struct mdl_field_info *fields;
+	uint16_t field_count;
+	uint16_t id;
+	uint16_t size;	    /* in bytes */
+	uint8_t mgmt_class; /* MDL_CLASS_SMP stands for both SMP classes, and 0 for all */
+};
+
+/* These return static descriptions, or NULL. Names match in any letter case. */
+MDL_API const struct mdl_attribute *mdl_attribute_at(size_t index);
+MDL_API const struct mdl_attribute *mdl_attribute_find(uint8_t mgmt_class, uint16_t id);
+MDL_API const struct mdl_attribute *mdl_attribute_named(const char *name);
+MDL_API const struct mdl_field_info *mdl_field_named(const struct mdl_attribute *attribute,
+						     const char *name);
+
+/* Enough for any text that the calls below write, and its NUL. */
+enum { MDL_TEXT_MAX = 272 };
+
+/* Writes the field of @data as text, and returns @text. A TEXT field's bytes are not escaped. */
+MDL_API char *mdl_field_format(const void *data, const struct mdl_field_info *field,
+			       char text[MDL_TEXT_MAX]);
+
+/*
+ * The inverse; a number may also be decimal or begin with 0x. Returns 0, -EINVAL, or -ERANGE if
+ * the value does not fit. On failure @data is unchanged.
+ */
+MDL_API int mdl_field_parse(void *data, const struct mdl_field_info *field, const char *text);
+
+/* Names the MAD whose header is at @bytes, as in "SubnGetResp(PortInfo)". Returns @text. */
+MDL_API char *mdl_wire_name(const void *bytes, char text[MDL_TEXT_MAX]);
+
+/* A static text for a MAD status, as in "unsupported method or attribute". */
+MDL_API const char *mdl_status_text(uint16_t status);
+
+/* Where a class's attribute starts in a MAD, after all its headers. */
+MDL_API size_t mdl_data_offset(uint8_t mgmt_class);
+
 #ifdef __cplusplus
 }
 #endif

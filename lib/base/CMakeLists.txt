@@ -1,1 +1,1 @@
-madloom_layer(base log.c)
+madloom_layer(base heap.c log.c object.c report.c table.c)

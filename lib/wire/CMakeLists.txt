@@ -1,1 +1,1 @@
-madloom_layer(wire rate.c route.c)
+madloom_layer(wire attribute.c rate.c route.c text.c)

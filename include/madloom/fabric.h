@@ -1,0 +1,55 @@
+/*
+ * An embedded fabric: simulated adapters and switches inside the program, with no server.
+ *
+ * Once a context has one, mdl_port_open() gives ports of the fabric and never of real adapters.
+ * The rules at the top of madloom.h hold here too.
+ */
+#ifndef MADLOOM_FABRIC_H
+#define MADLOOM_FABRIC_H
+
+#include "madloom/madloom.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct mdl_fabric;
+
+enum mdl_fabric_flag {
+	/* Leaves the ports in Init and the switches without routes, for a manager of your own. */
+	MDL_FABRIC_UNMANAGED = 1 << 0,
+	/* Keeps the real clock. By default time jumps to the next timer when nothing else is due.
+	 */
+	MDL_FABRIC_REAL_TIME = 1 << 1,
+};
+
+struct mdl_fabric_opts {
+	size_t size;
+	/* A file, or a generator such as "fattree:8,2". Default: a small fat tree. */
+	const char *topology;
+	/*
+	 * The node or host whose ports mdl_port_list() shows, and the node that the ports' SM LID
+	 * points to. Each defaults to where the file was discovered from, else to its first
+	 * adapter.
+	 */
+	const char *host, *sm_host;
+	unsigned flags;	     /* enum mdl_fabric_flag */
+	unsigned send_depth; /* of each queue pair; default 128 */
+};
+
+/*
+ * Loads a fabric, and gives every port a LID, minimal routes and the Active state. There is no SA
+ * unless an agent of yours plays it. It must be the first thing that is opened on @context.
+ *
+ * Returns 0; -EBUSY if it is not; or, with the place and the cause in mdl_last_error(), -EINVAL
+ * for a wrong topology, -ENOENT for an unknown file or node, or another negative errno.
+ */
+MDL_API int mdl_fabric_open_at(struct mdl_context *context, const struct mdl_fabric_opts *opts,
+			       struct mdl_fabric **fabric, const char *site);
+#define mdl_fabric_open(...) mdl_fabric_open_at(__VA_ARGS__, MDL_HERE)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

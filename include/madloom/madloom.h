@@ -1,0 +1,395 @@
+/*
+ * libmadloom: asynchronous access to InfiniBand management datagrams (MADs).
+ *
+ * These rules hold for every call:
+ *
+ * - Failure is a negative errno. When a call that opens something fails, mdl_last_error() says
+ *   why in words.
+ * - One thread owns a context and all that is opened from it. Only the mailbox calls and
+ *   mdl_context_shutdown() may come from elsewhere.
+ * - Callbacks run only while the context dispatches, never from the call that causes them. They
+ *   may make any call that is not marked "blocks"; those that are return -EDEADLK there.
+ * - A handle is valid from its open until its own mdl_close(), whatever happens to its parent.
+ *   Once the object is closing, calls on it return -ESHUTDOWN.
+ * - An option struct begins with its size, and zero means the default. So does NULL.
+ * - A call whose name ends in _at takes the place of its caller, for reports. Use the macro
+ *   without the suffix. @site must be a string that is never freed.
+ */
+#ifndef MADLOOM_MADLOOM_H
+#define MADLOOM_MADLOOM_H
+
+#include "madloom/wire.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define MDL_QUOTE_(text) #text
+#define MDL_QUOTE(text) MDL_QUOTE_(text)
+#define MDL_HERE __FILE__ ":" MDL_QUOTE(__LINE__)
+
+/* In C, options can be written in place: MDL_OPTS(mdl_port_opts, .device = "mlx5_1"). */
+#define MDL_OPTS(type, ...) (&(const struct type){ .size = sizeof(struct type), __VA_ARGS__ })
+
+struct mdl_context;
+struct mdl_port;
+struct mdl_agent;
+struct mdl_pool;
+struct mdl_mad;
+struct mdl_hold;
+struct mdl_mailbox;
+
+/* Events are flags. Those that pile up before a dispatch arrive together. */
+enum mdl_event {
+	MDL_EVENT_STATE = 1 << 0, /* the port's logical state changed */
+	MDL_EVENT_LID = 1 << 1,
+	MDL_EVENT_SM = 1 << 2, /* the subnet manager's LID or SL changed */
+	MDL_EVENT_PKEY = 1 << 3,
+	MDL_EVENT_REREGISTER = 1 << 4, /* the SA has forgotten the port's clients */
+	MDL_EVENT_DEVICE_ADDED = 1 << 5,
+	MDL_EVENT_DEVICE_REMOVED = 1 << 6,
+};
+
+/* --- Contexts ---------------------------------------------------------------------------- */
+
+struct mdl_context_opts {
+	size_t size;
+	/*
+	 * Gets warnings and reports, a line at a time, from any call. It must not call the library,
+	 * and is used until the last hold is gone, which may be after mdl_context_free().
+	 */
+	void (*log)(const char *line, void *arg);
+	/* Devices were added or removed; mdl_port_list() shows what there is now. */
+	void (*event)(struct mdl_context *context, unsigned events, void *arg);
+	void *arg;
+};
+
+/* Makes a context on the host's adapters. It starts no thread and opens no device. */
+MDL_API int mdl_context_new_at(const struct mdl_context_opts *opts, struct mdl_context **context,
+			       const char *site);
+#define mdl_context_new(...) mdl_context_new_at(__VA_ARGS__, MDL_HERE)
+
+/*
+ * Blocks: closes everything, dispatches until all is closed, and gives up the context. It waits
+ * for nothing that the caller holds. Returns the number of handles, holds and MADs still held,
+ * having reported them to the log. They stay valid, and the memory goes with the last of them.
+ */
+MDL_API int mdl_context_free(struct mdl_context *context);
+
+/*
+ * Blocks for at most @timeout_ms (-1 for ever) until there is work, and does a bounded amount of
+ * it. Returns a positive number if there was any, 0, -EINTR, or -ESHUTDOWN after a shutdown.
+ */
+MDL_API int mdl_dispatch(struct mdl_context *context, int timeout_ms);
+
+/*
+ * For another event loop: a descriptor that is readable, level-triggered, whenever
+ * mdl_dispatch(context, 0) has work. Stop watching it before mdl_context_free().
+ */
+MDL_API int mdl_context_fd(struct mdl_context *context);
+
+/*
+ * For a system that is going down. The ports fall silent, and the leaves and responses that were
+ * due are never sent. Nothing is freed, loans stay valid, and dispatching runs no callback. Safe
+ * in a signal handler and from any thread. A later mdl_context_free() works as ever, callbacks
+ * included, but in silence.
+ */
+MDL_API void mdl_context_shutdown(struct mdl_context *context);
+
+/* Tells @line of every object and who holds it. Returns the number of holds. Never allocates. */
+MDL_API int mdl_context_report(struct mdl_context *context,
+			       void (*line)(const char *line, void *arg), void *arg);
+
+/* The context's clock in nanoseconds: monotonic, and virtual if its fabric is. */
+MDL_API uint64_t mdl_now(struct mdl_context *context);
+
+/* Why the last open failed. The text is valid until the next call on @context. */
+MDL_API const char *mdl_last_error(const struct mdl_context *context);
+
+/* --- Any object: a context, port, agent, pool, or a handle of sa.h or fabric.h ------------- */
+
+/*
+ * Closes an object and all beneath it, and gives up its handle. Each request that was in flight
+ * calls back, with -ECANCELED unless it had just ended; no other callback of these objects runs
+ * again. Last of all comes @done, unless it is NULL. Closing cannot fail and never allocates.
+ *
+ * Returns 0; -ESHUTDOWN if the context is freed, so that @done cannot be called; or -EALREADY if
+ * the handle was given up before and only a hold keeps it valid. A closed context must still be
+ * given to mdl_context_free().
+ */
+MDL_API int mdl_close_at(void *handle, void (*done)(void *arg), void *arg, const char *site);
+#define mdl_close(...) mdl_close_at(__VA_ARGS__, MDL_HERE)
+
+/*
+ * Blocks: mdl_close(), then dispatches until the object is closed. There is no deadline; a wait
+ * that grows long is explained in the log. After a shutdown it does not wait, and says -ESHUTDOWN.
+ */
+MDL_API int mdl_close_wait_at(void *handle, const char *site);
+#define mdl_close_wait(handle) mdl_close_wait_at(handle, MDL_HERE)
+
+/*
+ * Keeps @handle valid, even past its mdl_close(), until mdl_release(). It does not delay closing.
+ * Reports show the hold with a copy of @label. Returns 0 or -ENOMEM.
+ */
+MDL_API int mdl_hold_at(void *handle, const char *label, struct mdl_hold **hold, const char *site);
+#define mdl_hold(...) mdl_hold_at(__VA_ARGS__, MDL_HERE)
+
+/*
+ * Returns 0. A second release logs both call sites and returns -EALREADY, as long as the context's
+ * memory lasts and no more than 1,000 other holds were released in between.
+ */
+MDL_API int mdl_release_at(struct mdl_hold *hold, const char *site);
+#define mdl_release(hold) mdl_release_at(hold, MDL_HERE)
+
+/* --- Mailboxes: how other threads reach a context ------------------------------------------ */
+
+/* Called by the context's thread. The mailbox outlives the context, and is no hold on it. */
+MDL_API int mdl_mailbox_new(struct mdl_context *context, struct mdl_mailbox **mailbox);
+
+/*
+ * From any thread. On success @call runs exactly once as a callback, in the order of posting,
+ * even if the context is closed meanwhile. Returns 0, -ENOMEM, or -ESHUTDOWN once it is closing.
+ */
+MDL_API int mdl_mailbox_post(struct mdl_mailbox *mailbox, void (*call)(void *arg), void *arg);
+
+/* From any thread, once none will post again. What was posted still runs. */
+MDL_API void mdl_mailbox_release(struct mdl_mailbox *mailbox);
+
+/* --- Ports --------------------------------------------------------------------------------- */
+
+enum mdl_link_layer { MDL_LINK_INFINIBAND = 1, MDL_LINK_ETHERNET };
+
+struct mdl_port_info {
+	char device[64];
+	char description[72]; /* of the node */
+	uint64_t node_guid, guid, gid_prefix;
+	uint32_t capability_mask;
+	uint16_t lid, sm_lid;
+	uint8_t number; /* 0 on a switch */
+	uint8_t lmc, sm_sl;
+	uint8_t node_type;	/* enum mdl_node_type */
+	uint8_t link_layer;	/* enum mdl_link_layer; an Ethernet port carries no SMPs */
+	uint8_t state;		/* enum mdl_port_state */
+	uint8_t physical_state; /* enum mdl_physical_state */
+	uint8_t lanes, speed;	/* enum mdl_speed */
+	uint8_t reserved[7];
+};
+
+/*
+ * Describes up to @count of the host's ports, ordered by device and number. @size is
+ * sizeof(*ports). Returns how many there are, which may be more than @count.
+ */
+MDL_API int mdl_port_list(struct mdl_context *context, struct mdl_port_info *ports, size_t size,
+			  size_t count);
+
+struct mdl_port_opts {
+	size_t size;
+	/* Of the ports that fit these two, InfiniBand is preferred, then Active, then a link. */
+	const char *device; /* on an embedded fabric, any node's name will do too */
+	unsigned number;
+	/* Removal of the device closes the port, and is its last event. */
+	void (*event)(struct mdl_port *port, unsigned events, void *arg);
+	void *arg;
+};
+
+/* Returns 0, -ENODEV if there is no such port, -EACCES, or another negative errno. */
+MDL_API int mdl_port_open_at(struct mdl_context *context, const struct mdl_port_opts *opts,
+			     struct mdl_port **port, const char *site);
+#define mdl_port_open(...) mdl_port_open_at(__VA_ARGS__, MDL_HERE)
+
+/* Describes the port as it is now. @size is sizeof(*info). */
+MDL_API int mdl_port_query(struct mdl_port *port, struct mdl_port_info *info, size_t size);
+
+/* The index of @pkey's partition in the port's table, full membership first; or -ENOENT. */
+MDL_API int mdl_port_find_pkey(struct mdl_port *port, uint16_t pkey);
+
+/* --- Pools --------------------------------------------------------------------------------- */
+
+struct mdl_pool_opts {
+	size_t size;
+	const char *name; /* for reports; copied */
+	size_t limit;	  /* of buffers; a response takes over the buffer of its request */
+	size_t user_size; /* bytes of the user's own beside each buffer, zero at first */
+	/*
+	 * These run once in a buffer's life, inside whichever call makes or retires it, and must
+	 * not call the library. A negative errno from @construct fails that call.
+	 */
+	int (*construct)(void *user, void *arg);
+	void (*destruct)(void *user, void *arg);
+	void *arg;
+};
+
+/*
+ * Opens a pool, which agents may share. Once closing it lends no more, but a loan stays valid
+ * until it is put back, and is destructed then.
+ */
+MDL_API int mdl_pool_open_at(struct mdl_context *context, const struct mdl_pool_opts *opts,
+			     struct mdl_pool **pool, const char *site);
+#define mdl_pool_open(...) mdl_pool_open_at(__VA_ARGS__, MDL_HERE)
+
+/* --- Agents -------------------------------------------------------------------------------- */
+
+/* For a timeout or a number of retries, where 0 would mean the default. */
+enum { MDL_NONE = -1 };
+
+#define MDL_METHOD_BIT(method) (UINT64_C(1) << (method))
+
+struct mdl_agent_opts {
+	size_t size;
+	const char *name;      /* for reports; copied */
+	struct mdl_pool *pool; /* default: the context's, which has no limit */
+	uint8_t mgmt_class;    /* required; either SMP class can send both */
+	uint8_t class_version; /* default: 2 for the SA and congestion control, else 1 */
+	uint32_t oui;	       /* required for the classes that have one */
+	int timeout_ms;	       /* of each try; default 1,000 */
+	int retries;	       /* default 2 */
+	/* Requests that may await a response; more queue up. Default: 4 for SMPs, else 64. */
+	size_t window;
+
+	/*
+	 * A server names the request methods that it takes, in MDL_METHOD_BITs. Each has one owner
+	 * on a port. The ACKs of a long GetResp are routed as Gets, so its sender must own Get.
+	 * Requests that come while the pool has nothing to lend are lost.
+	 */
+	uint64_t methods[2];
+	/* @mad is borrowed until the callback returns, unless that keeps it or replies with it. */
+	void (*receive)(struct mdl_agent *agent, struct mdl_mad *mad, void *arg);
+	void *arg;
+};
+
+/*
+ * Returns 0, -EINVAL, -EADDRINUSE if a method has an owner, -EPROTONOSUPPORT for SMPs on a port
+ * without QP0, or another negative errno.
+ */
+MDL_API int mdl_agent_open_at(struct mdl_port *port, const struct mdl_agent_opts *opts,
+			      struct mdl_agent **agent, const char *site);
+#define mdl_agent_open(...) mdl_agent_open_at(__VA_ARGS__, MDL_HERE)
+
+/* --- MADs ---------------------------------------------------------------------------------- */
+
+/*
+ * An SMP goes by @lid, by @path, or by @lid to a switch and by @path from there. With neither it
+ * goes to the port's own node.
+ */
+struct mdl_address {
+	uint16_t lid;
+	uint16_t pkey_index; /* see mdl_port_find_pkey() */
+	uint32_t qp;	     /* default: 0 for SMPs, else 1 */
+	uint8_t sl;
+	uint8_t path_bits; /* which of the port's own LIDs is used */
+	uint8_t has_grh;   /* whether the next five count; on Ethernet they must */
+	uint8_t gid_index, hop_limit, traffic_class;
+	uint32_t flow_label;
+	uint8_t gid[16];
+	uint8_t hop_count;
+	uint8_t path[MDL_MAX_HOPS]; /* the port to leave by, for each hop */
+};
+
+/* The most data that one MAD can carry by RMPP. */
+#define MDL_DATA_MAX ((size_t)256 << 20)
+
+/*
+ * Borrows a zeroed buffer from the agent's pool, with the header of the agent's class. Returns 0,
+ * -ENOBUFS at the pool's limit, -ENOMEM, or -ESHUTDOWN if the agent or the pool is closing.
+ */
+MDL_API int mdl_mad_get_at(struct mdl_agent *agent, struct mdl_mad **mad, const char *site);
+#define mdl_mad_get(...) mdl_mad_get_at(__VA_ARGS__, MDL_HERE)
+
+/* Turns the MAD that a callback was given into a loan, as from mdl_mad_get(). Returns @mad. */
+MDL_API struct mdl_mad *mdl_mad_keep_at(struct mdl_mad *mad, const char *site);
+#define mdl_mad_keep(mad) mdl_mad_keep_at(mad, MDL_HERE)
+
+/*
+ * Returns a loan, at any time, even after the context is freed. If @mad was already put or sent,
+ * and is not yet lent again, this logs both call sites and returns -EALREADY.
+ */
+MDL_API int mdl_mad_put_at(struct mdl_mad *mad, const char *site);
+#define mdl_mad_put(mad) mdl_mad_put_at(mad, MDL_HERE)
+
+/* The whole MAD, for the MDL_MAD_ fields; and its data, after the headers of its class. */
+MDL_API void *mdl_mad_header(struct mdl_mad *mad);
+MDL_API void *mdl_mad_data(struct mdl_mad *mad);
+MDL_API size_t mdl_mad_size(const struct mdl_mad *mad); /* of the data */
+
+/*
+ * Makes @mad an RMPP message with @size bytes of data, new ones zero. It may move: ask for its
+ * data again. Returns 0, -ENOMEM, -EMSGSIZE above MDL_DATA_MAX, or -EINVAL if the class has no
+ * RMPP.
+ */
+MDL_API int mdl_mad_resize(struct mdl_mad *mad, size_t size);
+
+/* Who sent a received MAD, or where a sent one was to go. */
+MDL_API const struct mdl_address *mdl_mad_peer(const struct mdl_mad *mad);
+
+/* The pool's user_size bytes. They stay with the buffer from a request to its response. */
+MDL_API void *mdl_mad_user(struct mdl_mad *mad);
+
+/* --- Traffic ------------------------------------------------------------------------------- */
+
+struct mdl_completion {
+	struct mdl_agent *agent;
+	/*
+	 * The response if one came, else the MAD as it was sent. It is borrowed until the callback
+	 * returns, unless that keeps it or sends it again.
+	 */
+	struct mdl_mad *mad;
+	int64_t id;
+	/* Local: 0, -ETIMEDOUT, -ECANCELED, -ECONNABORTED (RMPP), or what mdl_send() may return. */
+	int error;
+	uint16_t status; /* remote: enum mdl_status; 0 without a response */
+};
+
+struct mdl_send_opts {
+	size_t size;
+	struct mdl_address to;
+	/* Those that are not zero are written into the header. A header with no method is a Get. */
+	uint8_t method;
+	uint16_t attribute;
+	uint32_t modifier;
+	/* Default: the agent's. With a timeout of MDL_NONE, or for a Send, no response is due. */
+	int timeout_ms, retries;
+	void (*done)(const struct mdl_completion *completion, void *arg); /* may be NULL */
+	void *arg;
+};
+
+/*
+ * Sends @mad and takes it over, on failure too. On success @opts->done is called exactly once.
+ * Sending never waits and cannot run out of memory.
+ *
+ * Returns an id above zero, which is never used again in this context; -ESHUTDOWN once the agent
+ * is closing; -EINVAL for an address or a class that the port cannot send to; or -EALREADY, as
+ * mdl_mad_put() does.
+ */
+MDL_API int64_t mdl_send_at(struct mdl_agent *agent, struct mdl_mad *mad,
+			    const struct mdl_send_opts *opts, const char *site);
+#define mdl_send(...) mdl_send_at(__VA_ARGS__, MDL_HERE)
+
+/*
+ * Turns a received request round, and sends it back as its own response. Otherwise as mdl_send(),
+ * but of @opts only the retries (of RMPP) and the callback count.
+ */
+MDL_API int64_t mdl_reply_at(struct mdl_agent *agent, struct mdl_mad *mad, uint16_t status,
+			     const struct mdl_send_opts *opts, const char *site);
+#define mdl_reply(...) mdl_reply_at(__VA_ARGS__, MDL_HERE)
+
+/*
+ * Returns 0, and the callback will say -ECANCELED; the MAD may have left all the same. Returns
+ * -ENOENT if the send has ended, even if its callback is still to come.
+ */
+MDL_API int mdl_cancel(struct mdl_agent *agent, int64_t id);
+
+/*
+ * These block, dispatching meanwhile. They send @size bytes of @data, zeroed or prepared as the
+ * attribute needs, and replace them with the response's. A NULL @to is an address of zeros.
+ * Return 0, the response's status (positive), or a negative errno.
+ */
+MDL_API int mdl_get(struct mdl_agent *agent, const struct mdl_address *to, uint16_t attribute,
+		    uint32_t modifier, void *data, size_t size);
+MDL_API int mdl_set(struct mdl_agent *agent, const struct mdl_address *to, uint16_t attribute,
+		    uint32_t modifier, void *data, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,88 @@
+#include "base/table.h"
+
+#include <stdlib.h>
+
+enum { GROWTH_BITS = 2 };
+
+static size_t bucket_count(const struct table *table)
+{
+	return (size_t)1 << (TABLE_SMALL_BITS + table->extra_bits);
+}
+
+static struct table_node **buckets(struct table *table)
+{
+	return table->large ? table->large : table->small;
+}
+
+/* Keys mostly count up, and keeping neighbours together is kinder to the cache than mixing. */
+static struct table_node **bucket(struct table *table, uint64_t key)
+{
+	unsigned bits = TABLE_SMALL_BITS + table->extra_bits;
+	uint64_t rest = (key >> bits) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+
+	return &buckets(table)[(key + rest) & (bucket_count(table) - 1)];
+}
+
+static void chain(struct table *table, struct table_node *node)
+{
+	node->pointer = bucket(table, node->key);
+	node->next = *node->pointer;
+	if (node->next)
+		node->next->pointer = &node->next;
+	*node->pointer = node;
+}
+
+static void grow(struct table *table)
+{
+	struct table_node **old = buckets(table), **was_large = table->large;
+	size_t old_count = bucket_count(table);
+	struct table_node **large = calloc(old_count << GROWTH_BITS, sizeof(struct table_node *));
+
+	if (!large)
+		return;
+	table->large = large;
+	table->extra_bits += GROWTH_BITS;
+	for (size_t i = 0; i < old_count; i++) {
+		while (old[i]) {
+			struct table_node *node = old[i];
+
+			old[i] = node->next;
+			chain(table, node);
+		}
+	}
+	free(was_large);
+}
+
+void table_add(struct table *table, struct table_node *node, uint64_t key)
+{
+	if (++table->count > bucket_count(table))
+		grow(table);
+	node->key = key;
+	chain(table, node);
+}
+
+void table_remove(struct table *table, struct table_node *node)
+{
+	if (!node->pointer)
+		return;
+	*node->pointer = node->next;
+	if (node->next)
+		node->next->pointer = node->pointer;
+	node->pointer = NULL;
+	table->count--;
+}
+
+struct table_node *table_find(struct table *table, uint64_t key, const struct table_node *after)
+{
+	struct table_node *node = after ? after->next : *bucket(table, key);
+
+	while (node && node->key != key)
+		node = node->next;
+	return node;
+}
+
+void table_release(struct table *table)
+{
+	free(table->large);
+	*table = (struct table){ 0 };
+}

@@ -1,0 +1,5 @@
+find_package(Threads REQUIRED)
+madloom_layer(core
+  agent.c blocking.c context.c handle.c mad.c mailbox.c options.c pool.c port.c request.c send.c
+  USES loop wire)
+target_link_libraries(madloom_core PUBLIC Threads::Threads)

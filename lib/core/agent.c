@@ -1,0 +1,147 @@
+#include "core/agent.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* SMPs have no flow control, and real fabrics have lost them at 16 in flight. */
+enum { DEFAULT_RETRIES = 2, SMP_WINDOW = 4, DEFAULT_WINDOW = 64 };
+
+static const struct ref_type pool_user_ref = { .label = "agent, opened", .is_hold = true };
+
+static void agent_close(struct object *object)
+{
+	struct mdl_agent *agent = (struct mdl_agent *)object;
+
+	requests_cancel_all(agent);
+	agent->port->ops->close_agent(agent);
+}
+
+static void agent_closed(struct object *object)
+{
+	struct mdl_agent *agent = (struct mdl_agent *)object;
+
+	task_cancel(&agent->deliver);
+	agent->port->ops->agent_closed(agent);
+	table_release(&agent->by_id);
+	ref_drop(&agent->pool_hold);
+}
+
+static void agent_free(struct object *object)
+{
+	free(object);
+}
+
+const struct object_type agent_type = { "agent", agent_close, agent_closed, agent_free };
+
+int agent_new(struct object *parent, struct mdl_port *port, const struct registration *registration,
+	      const struct mdl_agent_opts *opts, struct mdl_agent **result)
+{
+	struct mdl_agent *agent = calloc(1, sizeof(*agent));
+	int error;
+
+	if (!agent)
+		return -ENOMEM;
+	object_init(&agent->object, &agent_type, parent);
+	if (opts->name)
+		snprintf(agent->object.name, OBJECT_NAME_MAX, "\"%.*s\"", OBJECT_NAME_MAX - 3,
+			 opts->name);
+	else
+		snprintf(agent->object.name, OBJECT_NAME_MAX, "0x%02x", registration->mgmt_class);
+	agent->port = port;
+	agent->registration = *registration;
+	agent->pool = opts->pool ? opts->pool : context_of(parent)->pool;
+	agent->timeout = timeout_or(opts->timeout_ms, SECOND);
+	agent->retries = retries_or(opts->retries, DEFAULT_RETRIES);
+	agent->window = opts->window;
+	if (!agent->window)
+		agent->window = registration->qp ? DEFAULT_WINDOW : SMP_WINDOW;
+	agent->receive = opts->receive;
+	agent->arg = opts->arg;
+	requests_init(agent);
+
+	error = port->ops->open_agent(agent);
+	if (error) {
+		object_abandon(&agent->object);
+		free(agent);
+		return error;
+	}
+	ref_take(&agent->pool_hold, &agent->pool->object, &pool_user_ref, HERE);
+	*result = agent;
+	return 0;
+}
+
+struct registration agent_registration(const struct mdl_agent_opts *opts)
+{
+	uint8_t mgmt_class = opts->mgmt_class;
+	bool is_second_version = mgmt_class == MDL_CLASS_SA || mgmt_class == MDL_CLASS_CONGESTION;
+
+	return (struct registration){
+		.qp = !class_is_smp(mgmt_class),
+		.mgmt_class = mgmt_class,
+		.class_version = opts->class_version ? opts->class_version : 1 + is_second_version,
+		.oui = opts->oui,
+		.methods = { opts->methods[0], opts->methods[1] },
+		.rmpp_only = class_has_rmpp(mgmt_class),
+		.does_rmpp = class_has_rmpp(mgmt_class),
+	};
+}
+
+static const char *fault_in(const struct mdl_port *port, const struct mdl_agent_opts *opts)
+{
+	if (!opts->mgmt_class)
+		return "it needs a class";
+	if (class_has_oui(opts->mgmt_class) && (!opts->oui || opts->oui >> 24))
+		return "its class needs an OUI of 24 bits";
+	if (!opts->receive != !(opts->methods[0] | opts->methods[1]))
+		return "a server needs both methods and a receive callback";
+	if (opts->pool && opts->pool->object.tree != port->object.tree)
+		return "its pool belongs to another context";
+	return NULL;
+}
+
+static int explain(struct mdl_port *port, const struct mdl_agent_opts *opts, int error)
+{
+	const char *cause;
+
+	switch (error) {
+	case -EADDRINUSE:
+		cause = "another agent has one of its methods";
+		break;
+	case -EPROTONOSUPPORT:
+		cause = "the port has no QP0, so it carries no subnet management";
+		break;
+	case -EINVAL:
+		cause = "no such class or version can be registered";
+		break;
+	default:
+		return open_failed(&port->object, "an agent", error);
+	}
+	return log_failure(&port->object.tree->log, error,
+			   "cannot open an agent of class 0x%02x on %s: %s", opts->mgmt_class,
+			   port->object.name, cause);
+}
+
+int mdl_agent_open_at(struct mdl_port *port, const struct mdl_agent_opts *theirs,
+		      struct mdl_agent **agent, const char *site)
+{
+	struct registration registration;
+	struct mdl_agent_opts opts;
+	int error = open_begin(&port->object, "an agent", &opts, sizeof(opts), theirs);
+	struct log *log = &port->object.tree->log;
+
+	*agent = NULL;
+	if (error)
+		return error;
+	if (fault_in(port, &opts))
+		return log_failure(log, -EINVAL, "cannot open an agent: %s", fault_in(port, &opts));
+	if (opts.pool && !object_is_open(&opts.pool->object))
+		return log_failure(log, -ESHUTDOWN, "cannot open an agent: the pool is closed");
+	registration = agent_registration(&opts);
+	error = agent_new(&port->object, port, &registration, &opts, agent);
+	if (error)
+		return explain(port, &opts, error);
+	object_give_handle(&(*agent)->object, site);
+	(*agent)->pool_hold.site = site;
+	return 0;
+}

@@ -1,0 +1,194 @@
+#include "core/port.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PKEY_FULL = 0x8000 };
+
+static const struct ref_type announcing_ref = { .label = "port event, queued" };
+
+static void device_close(struct object *object)
+{
+	*((struct device *)object)->home = NULL;
+}
+
+static void free_object(struct object *object)
+{
+	free(object);
+}
+
+static const struct object_type device_type = {
+	.name = "device",
+	.close = device_close,
+	.free = free_object,
+};
+
+int device_ensure(struct object *parent, const char *name, struct device **home)
+{
+	struct device *device;
+
+	if (*home)
+		return 0;
+	device = calloc(1, sizeof(*device));
+	if (!device)
+		return -ENOMEM;
+	object_init(&device->object, &device_type, parent);
+	snprintf(device->object.name, OBJECT_NAME_MAX, "%s", name);
+	device->home = home;
+	*home = device;
+	return 0;
+}
+
+static void port_closed(struct object *object)
+{
+	struct mdl_port *port = (struct mdl_port *)object;
+
+	port->ops->closed(port);
+}
+
+static const struct object_type port_type = {
+	.name = "port",
+	.closed = port_closed,
+	.free = free_object,
+};
+
+void device_remove(struct device *device)
+{
+	device->removed = true;
+	list_for_each(child, &device->object.children, struct object, sibling)
+		if (child->type == &port_type)
+			port_announce((struct mdl_port *)child, MDL_EVENT_DEVICE_REMOVED);
+	object_close(&device->object);
+}
+
+static void announce(struct task *task)
+{
+	struct mdl_port *port = container_of(task, struct mdl_port, announce);
+	unsigned events = port->events;
+
+	port->events = 0;
+	ref_drop(&port->announcing);
+	list_for_each_safe(listener, &port->listeners, struct port_listener, link)
+		listener->notify(listener, events);
+	/* Removal is told although it has closed the port; but not to a user who has let go. */
+	if (!object_is_open(&port->object))
+		events &= port->object.closed_at ? 0 : MDL_EVENT_DEVICE_REMOVED;
+	if (events && port->event)
+		port->event(port, events, port->arg);
+}
+
+void port_announce(struct mdl_port *port, unsigned events)
+{
+	if (!events || !object_is_open(&port->object))
+		return;
+	port->events |= events;
+	if (!port->announcing.object)
+		ref_take(&port->announcing, &port->object, &announcing_ref, HERE);
+	context_defer(context_of(&port->object), &port->announce);
+}
+
+struct mdl_port *port_new(struct device *device, uint8_t number, const struct port_ops *ops,
+			  void *provided)
+{
+	struct mdl_port *port = calloc(1, sizeof(*port));
+
+	if (!port)
+		return NULL;
+	object_init(&port->object, &port_type, &device->object);
+	snprintf(port->object.name, OBJECT_NAME_MAX, "%.*s/%u", OBJECT_NAME_MAX - 5,
+		 device->object.name, number);
+	port->ops = ops;
+	port->provided = provided;
+	port->device = device;
+	port->number = number;
+	list_init(&port->sharing);
+	list_init(&port->listeners);
+	task_init(&port->announce, announce);
+	return port;
+}
+
+int port_preference(const struct mdl_port_info *info)
+{
+	return (info->link_layer == MDL_LINK_INFINIBAND) * 4 +
+	       (info->state == MDL_PORT_ACTIVE) * 2 +
+	       (info->physical_state == MDL_PHYSICAL_LINK_UP);
+}
+
+int mdl_port_open_at(struct mdl_context *context, const struct mdl_port_opts *theirs,
+		     struct mdl_port **port, const char *site)
+{
+	struct mdl_port_opts opts;
+	int error = open_begin(&context->object, "a port", &opts, sizeof(opts), theirs);
+
+	*port = NULL;
+	if (!error)
+		error = context->provider->open(context->provider, opts.device, opts.number, port);
+	if (error)
+		return error;
+	(*port)->event = opts.event;
+	(*port)->arg = opts.arg;
+	object_give_handle(&(*port)->object, site);
+	return 0;
+}
+
+/* The caller's struct may be from an older or a newer header than ours. */
+static void copy_info(void *theirs, size_t size, const struct mdl_port_info *info)
+{
+	memset(theirs, 0, size);
+	memcpy(theirs, info, size < sizeof(*info) ? size : sizeof(*info));
+}
+
+struct listing {
+	char *ports;
+	size_t size, room, count;
+};
+
+static void list_one(const struct mdl_port_info *info, void *arg)
+{
+	struct listing *listing = arg;
+
+	if (listing->count < listing->room)
+		copy_info(listing->ports + listing->count * listing->size, listing->size, info);
+	listing->count++;
+}
+
+int mdl_port_list(struct mdl_context *context, struct mdl_port_info *ports, size_t size,
+		  size_t count)
+{
+	struct listing listing = { (char *)ports, size, count, 0 };
+	int error;
+
+	if (!object_is_usable(&context->object))
+		return -ESHUTDOWN;
+	error = context->provider->list(context->provider, list_one, &listing);
+	return error ? error : (int)listing.count;
+}
+
+int mdl_port_query(struct mdl_port *port, struct mdl_port_info *info, size_t size)
+{
+	struct mdl_port_info ours;
+	int error = object_is_usable(&port->object) ? port->ops->query(port, &ours) : -ESHUTDOWN;
+
+	if (!error)
+		copy_info(info, size, &ours);
+	return error;
+}
+
+int mdl_port_find_pkey(struct mdl_port *port, uint16_t pkey)
+{
+	int limited = -ENOENT, entry;
+
+	if (!object_is_usable(&port->object))
+		return -ESHUTDOWN;
+	if (!(pkey & (PKEY_FULL - 1)))
+		return -ENOENT;
+	for (unsigned index = 0; (entry = port->ops->pkey(port, index)) >= 0; index++) {
+		if (entry == (pkey | PKEY_FULL))
+			return (int)index;
+		if (entry == (pkey & (PKEY_FULL - 1)) && limited < 0)
+			limited = (int)index;
+	}
+	return limited;
+}

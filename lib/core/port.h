@@ -1,0 +1,83 @@
+/* Devices and ports, and the seam behind which a provider carries whole transactions. */
+#ifndef CORE_PORT_H
+#define CORE_PORT_H
+
+#include "core/context.h"
+
+struct provider {
+	/* Calls @found for each of the host's ports, in order. */
+	int (*list)(struct provider *provider, void (*found)(const struct mdl_port_info *, void *),
+		    void *arg);
+	/* Makes a port with port_new(). @device may be NULL, and @number 0. Explains failures. */
+	int (*open)(struct provider *provider, const char *device, unsigned number,
+		    struct mdl_port **port);
+};
+
+/* None of these calls back into the user, and only the opens may allocate. */
+struct port_ops {
+	int (*query)(struct mdl_port *port, struct mdl_port_info *info);
+	/* The P_Key at @index, or a negative errno past the end of the table. */
+	int (*pkey)(struct mdl_port *port, unsigned index);
+	/* The port is closed, and so are its agents. */
+	void (*closed)(struct mdl_port *port);
+
+	int (*open_agent)(struct mdl_agent *agent);
+	/* Its sends have been cancelled. It must receive nothing more. */
+	void (*close_agent)(struct mdl_agent *agent);
+	/* Nothing refers to it any longer. */
+	void (*agent_closed)(struct mdl_agent *agent);
+
+	/* Unless it fails, it leads to exactly one request_end(). */
+	int (*send)(struct mdl_agent *agent, struct mdl_mad *mad);
+	/* Hastens that request_end(), perhaps into this very call. */
+	void (*cancel)(struct mdl_agent *agent, struct mdl_mad *mad);
+};
+
+struct device {
+	struct object object;
+	struct device **home; /* the provider's pointer to it, cleared when it closes */
+	bool removed;
+};
+
+struct port_listener {
+	struct list link;
+	/* From the task queue. It may remove itself, but no other listener. */
+	void (*notify)(struct port_listener *listener, unsigned events);
+};
+
+struct mdl_port {
+	struct object object;
+	const struct port_ops *ops;
+	void *provided; /* the provider's */
+	struct device *device;
+	uint8_t number;
+	struct list sharing; /* for the provider, among the opens of one physical port */
+
+	/* False where reregistration cannot be seen, so that the SA client must ask instead. */
+	bool reports_reregister;
+	struct sa_client *sa; /* made when first needed */
+
+	void (*event)(struct mdl_port *port, unsigned events, void *arg);
+	void *arg;
+	struct list listeners;
+	unsigned events;
+	struct task announce;
+	struct ref announcing;
+};
+
+/* Makes *@home an open device unless it is one. Returns 0 or -ENOMEM. */
+int device_ensure(struct object *parent, const char *name, struct device **home);
+
+/* The hardware is gone: tells the ports, and closes all beneath it. */
+void device_remove(struct device *device);
+
+struct mdl_port *port_new(struct device *device, uint8_t number, const struct port_ops *ops,
+			  void *provided);
+
+/* Queues events for the user and the listeners. Never allocates. */
+void port_announce(struct mdl_port *port, unsigned events);
+
+/* Higher for a port that makes a better default. */
+int port_preference(const struct mdl_port_info *info);
+
+#endif

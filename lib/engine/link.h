@@ -1,0 +1,75 @@
+/*
+ * The seam beneath the engine: one port's QP0 and QP1, which carry single packets.
+ *
+ * A link behaves as hardware does. It takes only @depth posts a QP at a time, completes each of
+ * them, and never calls up from inside a call. It reads a post's packet and address handle when it
+ * transmits, which may be long after the post. A response may arrive before its request completes.
+ */
+#ifndef ENGINE_LINK_H
+#define ENGINE_LINK_H
+
+#include "core/port.h"
+#include "wire/header.h"
+
+enum { QP_COUNT = 2 };
+
+struct address_handle {
+	struct ref ref; /* taken for exactly as long as the handle is valid */
+	struct mdl_address address;
+};
+
+extern const struct ref_type address_handle_ref;
+
+struct post {
+	struct list link; /* the link's own, until the completion */
+	const struct mad *packet;
+	const struct address_handle *handle;
+	uint8_t qp;
+	bool directed; /* it leaves by @exit_port, whatever the handle's LID */
+	uint8_t exit_port;
+};
+
+/* What the port's own agents made of a local SMP. */
+enum local_verdict { LOCAL_IGNORED, LOCAL_SWALLOWED, LOCAL_ANSWERED };
+
+struct link;
+
+struct link_ops {
+	void (*post)(struct link *link, struct post *post);
+	/* An answer replaces @smp. */
+	enum local_verdict (*offer)(struct link *link, struct mad *smp);
+	void (*query)(struct link *link, struct mdl_port_info *info);
+	int (*pkey)(struct link *link, unsigned index);
+	/* Flushes the receives, and takes no more. Posts still complete. */
+	void (*detach)(struct link *link);
+	/* It is detached, and every post has completed. */
+	void (*release)(struct link *link);
+};
+
+struct link {
+	const struct link_ops *ops;
+	struct engine_port *engine;
+	unsigned depth;
+	bool is_switch;
+	uint8_t number;
+	uint8_t lmc;
+};
+
+/* What the engine's ports in one context share. All zeros to begin with. */
+struct engine {
+	uint32_t last_agent_number;
+};
+
+/*
+ * Opens @link, which lies on @device, once more. The first open gives it an engine, and the last
+ * close detaches it. On failure a link that has no engine is still the caller's to release.
+ */
+int engine_open(struct engine *engine, struct device *device, struct link *link,
+		struct mdl_port **port);
+
+/* The link's calls up. */
+void engine_sent(struct link *link, struct post *post);
+void engine_receive(struct link *link, const struct mad *packet, const struct mdl_address *source);
+void engine_announce(struct link *link, unsigned events);
+
+#endif

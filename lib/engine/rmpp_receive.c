@@ -1,0 +1,229 @@
+/* The receiving side of RMPP. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/engine.h"
+
+#define TRANSFER_TIME (40 * SECOND)
+#define TRANSFER_MEMORY (10 * SECOND)
+
+enum { WINDOW = 64 }; /* no more than the bits of transfer.ahead */
+
+/* A message that is arriving, or that has arrived and is remembered for its duplicates. */
+struct transfer {
+	struct engine_agent *agent;
+	struct list link;
+	struct table_node by_tid;
+	struct timer timer;
+	struct mdl_address source;
+	struct mad first; /* only its headers count */
+
+	struct mad *message; /* NULL once it is complete */
+	size_t capacity;
+	uint32_t contiguous, acknowledged, window;
+	uint64_t ahead; /* bit n: segment contiguous + 1 + n has come */
+	uint32_t last, last_payload;
+	uint32_t response_window;
+};
+
+static void forget(struct transfer *transfer)
+{
+	timer_stop(transfer->agent->port->loop, &transfer->timer);
+	table_remove(&transfer->agent->transfers, &transfer->by_tid);
+	list_remove(&transfer->link);
+	free(transfer->message);
+	free(transfer);
+}
+
+void rmpp_forget_transfers(struct engine_agent *agent)
+{
+	list_for_each_safe(transfer, &agent->transfer_list, struct transfer, link)
+		forget(transfer);
+}
+
+static void give_up(struct transfer *transfer, enum rmpp_type type, uint8_t status)
+{
+	const struct arrival first = { .packet = &transfer->first, .source = &transfer->source };
+
+	rmpp_answer(transfer->agent, &first,
+		    (struct rmpp_header){ .type = (uint8_t)type, .status = status });
+	forget(transfer);
+}
+
+static void expire(struct timer *timer)
+{
+	struct transfer *transfer = container_of(timer, struct transfer, timer);
+
+	if (transfer->message)
+		give_up(transfer, RMPP_ABORT, RMPP_STATUS_TOO_LONG);
+	else
+		forget(transfer);
+}
+
+static bool is_same_exchange(const struct transfer *transfer, const struct mad *packet,
+			     uint16_t lid)
+{
+	return transfer->first.mgmt_class == packet->mgmt_class &&
+	       transfer->first.class_version == packet->class_version &&
+	       transfer->source.lid == lid;
+}
+
+static struct transfer *find(struct engine_agent *agent, const struct arrival *arrival)
+{
+	table_for_each_match(node, &agent->transfers, be64toh(arrival->packet->tid)) {
+		struct transfer *transfer = container_of(node, struct transfer, by_tid);
+
+		if (is_same_exchange(transfer, arrival->packet, arrival->source->lid) &&
+		    transfer->first.method == arrival->packet->method &&
+		    transfer->source.qp == arrival->source->qp)
+			return transfer;
+	}
+	return NULL;
+}
+
+void rmpp_note_turnaround(struct engine_agent *agent, const struct arrival *ack)
+{
+	struct transfer *transfer = find(agent, ack);
+	uint32_t window = be32toh(ack->packet->rmpp.length);
+
+	if (transfer && !transfer->message && window)
+		transfer->response_window = window;
+}
+
+uint32_t rmpp_first_window(const struct send *send)
+{
+	if (!(send->packet.method & MDL_METHOD_RESPONSE))
+		return 1;
+	table_for_each_match(node, &send->agent->transfers, be64toh(send->packet.tid)) {
+		const struct transfer *request = container_of(node, struct transfer, by_tid);
+
+		if (is_same_exchange(request, &send->packet, send->handle.address.lid) &&
+		    !(request->first.method & MDL_METHOD_RESPONSE))
+			return request->response_window;
+	}
+	return 1;
+}
+
+static struct transfer *begin(struct engine_agent *agent, const struct arrival *arrival)
+{
+	struct transfer *transfer = calloc(1, sizeof(*transfer));
+	struct mad *message = transfer ? malloc(sizeof(*message)) : NULL;
+
+	if (!message) {
+		free(transfer);
+		return NULL;
+	}
+	transfer->agent = agent;
+	transfer->source = *arrival->source;
+	transfer->first = *message = *arrival->packet;
+	transfer->message = message;
+	transfer->capacity = sizeof(*message);
+	transfer->window = transfer->response_window = 1;
+	list_append(&agent->transfer_list, &transfer->link);
+	table_add(&agent->transfers, &transfer->by_tid, be64toh(arrival->packet->tid));
+	timer_init(&transfer->timer, expire);
+	timer_start(agent->port->loop, &transfer->timer, TRANSFER_TIME);
+	return transfer;
+}
+
+static void acknowledge(struct transfer *transfer, const struct arrival *arrival)
+{
+	transfer->acknowledged = transfer->contiguous;
+	rmpp_answer(transfer->agent, arrival,
+		    (struct rmpp_header){ .type = RMPP_ACK,
+					  .segment = htobe32(transfer->contiguous),
+					  .length = htobe32(transfer->window) });
+}
+
+/* Without memory the segment is as good as lost, and its sender will try again. */
+static bool store(struct transfer *transfer, const struct mad *packet, uint32_t number)
+{
+	size_t header = class_header_size(packet->mgmt_class), room = MDL_MAD_SIZE - header;
+	size_t end = header + number * room;
+
+	if (end > transfer->capacity) {
+		struct mad *message = realloc(transfer->message, 2 * end);
+
+		if (!message)
+			return false;
+		transfer->message = message;
+		transfer->capacity = 2 * end;
+	}
+	memcpy((char *)transfer->message + end - room, (const char *)packet + header, room);
+	if ((packet->rmpp.flags & RMPP_LAST) && (!transfer->last || number < transfer->last)) {
+		transfer->last = number;
+		transfer->last_payload = be32toh(packet->rmpp.length);
+	}
+	transfer->ahead |= UINT64_C(1) << (number - transfer->contiguous - 1);
+	while ((transfer->ahead & 1) &&
+	       (!transfer->last || transfer->contiguous < transfer->last)) {
+		transfer->ahead >>= 1;
+		transfer->contiguous++;
+	}
+	return true;
+}
+
+static void finish(struct transfer *transfer)
+{
+	size_t header = class_header_size(transfer->first.mgmt_class), room = MDL_MAD_SIZE - header;
+	size_t padding =
+		transfer->last_payload < RMPP_PAYLOAD ? RMPP_PAYLOAD - transfer->last_payload : 0;
+	struct arrival whole = {
+		.packet = &transfer->first,
+		.source = &transfer->source,
+		.message = transfer->message,
+		.size = header + transfer->last * room - (padding < room ? padding : room),
+	};
+
+	transfer->message = NULL;
+	timer_start(transfer->agent->port->loop, &transfer->timer, TRANSFER_MEMORY);
+	receive_message(transfer->agent, &whole);
+	free(whole.message);
+}
+
+static void take_segment(struct transfer *transfer, const struct arrival *arrival, uint32_t number)
+{
+	size_t room = MDL_MAD_SIZE - class_header_size(arrival->packet->mgmt_class);
+
+	if ((number - 1) * room >= MDL_DATA_MAX) {
+		give_up(transfer, RMPP_STOP, RMPP_STATUS_NO_RESOURCES);
+		return;
+	}
+	if (number <= transfer->contiguous || !store(transfer, arrival->packet, number))
+		return;
+	if (transfer->last && transfer->contiguous == transfer->last) {
+		acknowledge(transfer, arrival);
+		finish(transfer);
+	} else if (transfer->contiguous == transfer->window) {
+		transfer->window += WINDOW;
+		acknowledge(transfer, arrival);
+	}
+}
+
+void rmpp_receive_data(struct engine_agent *agent, const struct arrival *arrival)
+{
+	const struct rmpp_header *rmpp = &arrival->packet->rmpp;
+	uint32_t number = be32toh(rmpp->segment);
+	struct transfer *transfer;
+
+	if (rmpp->status || (number == 1) != !!(rmpp->flags & RMPP_FIRST)) {
+		uint8_t status = rmpp->status ? RMPP_STATUS_BAD_STATUS : RMPP_STATUS_BAD_SEGMENT;
+
+		rmpp_answer(agent, arrival,
+			    (struct rmpp_header){ .type = RMPP_ABORT, .status = status });
+		return;
+	}
+	transfer = find(agent, arrival);
+	if (transfer && number > transfer->window)
+		return;
+	if (transfer && (number <= transfer->acknowledged || !transfer->message)) {
+		acknowledge(transfer, arrival);
+		return;
+	}
+	if (mad_is_response(arrival->packet) && !send_find(agent, arrival))
+		return;
+	if (!transfer && number == 1)
+		transfer = begin(agent, arrival);
+	if (transfer)
+		take_segment(transfer, arrival, number);
+}

@@ -1,0 +1,1 @@
+madloom_layer(loop loop.c USES base)

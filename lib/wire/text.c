@@ -1,0 +1,178 @@
+/* Fields to text and back. */
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/util.h"
+#include "madloom/wire.h"
+
+enum { WIDEST_FIELD = 64, NAMED_VALUES = 8 };
+
+/* What is not text or a GID is a row of numbers, if only of one. */
+static const struct layout {
+	unsigned element_bits; /* 0 for the whole field */
+	bool hex;
+	const char *names[NAMED_VALUES];
+} layouts[] = {
+	[MDL_FORMAT_HEX] = { .hex = true },
+	[MDL_FORMAT_NODE_TYPE] = { .names = { NULL, "Channel Adapter", "Switch", "Router" } },
+	[MDL_FORMAT_PORT_STATE] = { .names = { NULL, "Down", "Initialize", "Armed", "Active" } },
+	[MDL_FORMAT_PHYSICAL_STATE] = { .names = { NULL, "Sleep", "Polling", "Disabled",
+						   "PortConfigurationTraining", "LinkUp",
+						   "LinkErrorRecovery", "PhyTest" } },
+	[MDL_FORMAT_LIST4] = { .element_bits = 4 },
+	[MDL_FORMAT_LIST8] = { .element_bits = 8 },
+	[MDL_FORMAT_HEX16] = { .element_bits = 16, .hex = true },
+	[MDL_FORMAT_HEX32] = { .element_bits = 32, .hex = true },
+	[MDL_FORMAT_HEX64] = { .element_bits = 64, .hex = true },
+};
+
+static enum mdl_field place(unsigned offset, unsigned width)
+{
+	return (enum mdl_field)MDL_FIELD_VALUE(offset, width, 0U, 0U);
+}
+
+void mdl_field_set_bytes(void *data, enum mdl_field field, const void *bytes, size_t size)
+{
+	uint8_t *start = (uint8_t *)data + mdl_field_offset(field) / 8;
+	size_t room = mdl_field_width(field) / 8;
+
+	if (size > room)
+		size = room;
+	memmove(start, bytes, size);
+	memset(start + size, 0, room - size);
+}
+
+static void format_numbers(const void *data, const struct mdl_field_info *info, char *text)
+{
+	const struct layout *layout = &layouts[info->format];
+	unsigned offset = mdl_field_offset(info->field), width = mdl_field_width(info->field);
+	unsigned bits = layout->element_bits ? layout->element_bits : width;
+	size_t used = 0;
+
+	for (unsigned at = 0; at < width; at += bits) {
+		uint64_t value = mdl_field_get(data, place(offset + at, bits));
+		size_t room;
+
+		if (at)
+			text[used++] = ',';
+		room = MDL_TEXT_MAX - used;
+		if (value < NAMED_VALUES && layout->names[value])
+			used += (size_t)snprintf(text + used, room, "%s", layout->names[value]);
+		else if (layout->hex)
+			used += (size_t)snprintf(text + used, room, "0x%0*" PRIx64,
+						 (int)(bits + 3) / 4, value);
+		else
+			used += (size_t)snprintf(text + used, room, "%" PRIu64, value);
+	}
+}
+
+char *mdl_field_format(const void *data, const struct mdl_field_info *field,
+		       char text[MDL_TEXT_MAX])
+{
+	const uint8_t *bytes = mdl_field_bytes(data, field->field);
+	size_t size = mdl_field_width(field->field) / 8;
+
+	if (field->format == MDL_FORMAT_TEXT)
+		snprintf(text, MDL_TEXT_MAX, "%.*s", (int)size, (const char *)bytes);
+	else if (field->format == MDL_FORMAT_GID)
+		inet_ntop(AF_INET6, bytes, text, MDL_TEXT_MAX);
+	else if (field->format == MDL_FORMAT_BYTES)
+		for (size_t i = 0; i < size; i++)
+			snprintf(text + 2 * i, 3, "%02x", bytes[i]);
+	else
+		format_numbers(data, field, text);
+	return text;
+}
+
+/* Reads one number from *@text and moves past it. */
+static int parse_number(const char **text, const struct layout *layout, unsigned bits,
+			uint64_t *value)
+{
+	const char *start = *text;
+	char *end;
+
+	for (*value = 0; *value < NAMED_VALUES; ++*value) {
+		if (layout->names[*value] && !strcasecmp(layout->names[*value], start)) {
+			*text += strlen(start);
+			return 0;
+		}
+	}
+	if (!isdigit((unsigned char)*start))
+		return -EINVAL;
+	errno = 0;
+	*value = strtoull(start, &end, strncasecmp(start, "0x", 2) ? 10 : 16);
+	*text = end;
+	return errno || (bits < 64 && *value >> bits) ? -ERANGE : 0;
+}
+
+static int parse_numbers(void *data, const struct mdl_field_info *info, const char *text)
+{
+	const struct layout *layout = &layouts[info->format];
+	unsigned width = mdl_field_width(info->field);
+	unsigned bits = layout->element_bits ? layout->element_bits : width;
+	uint8_t row[WIDEST_FIELD] = { 0 };
+	uint64_t value;
+
+	for (unsigned at = 0;; at += bits, text++) {
+		int error = at < width ? parse_number(&text, layout, bits, &value) : -ERANGE;
+
+		if (error)
+			return error;
+		mdl_field_set(row, place(at, bits), value);
+		if (!*text)
+			break;
+		if (*text != ',' || !layout->element_bits)
+			return -EINVAL;
+	}
+	if (layout->element_bits)
+		mdl_field_set_bytes(data, info->field, row, sizeof(row));
+	else
+		mdl_field_set(data, info->field, value);
+	return 0;
+}
+
+static int parse_bytes(uint8_t *bytes, size_t room, const char *text)
+{
+	size_t length = strlen(text);
+
+	if (length % 2 || strspn(text, "0123456789abcdefABCDEF") != length)
+		return -EINVAL;
+	if (length / 2 > room)
+		return -ERANGE;
+	for (size_t i = 0; i < length / 2; i++)
+		bytes[i] = (uint8_t)strtoul((char[]){ text[2 * i], text[2 * i + 1], 0 }, NULL, 16);
+	return 0;
+}
+
+int mdl_field_parse(void *data, const struct mdl_field_info *field, const char *text)
+{
+	size_t size = mdl_field_width(field->field) / 8;
+	uint8_t bytes[WIDEST_FIELD] = { 0 };
+	int error = 0;
+
+	switch (field->format) {
+	case MDL_FORMAT_TEXT:
+		if (strlen(text) > size)
+			return -ERANGE;
+		memcpy(bytes, text, strnlen(text, size));
+		break;
+	case MDL_FORMAT_GID:
+		error = inet_pton(AF_INET6, text, bytes) == 1 ? 0 : -EINVAL;
+		break;
+	case MDL_FORMAT_BYTES:
+		error = parse_bytes(bytes, size, text);
+		break;
+	default:
+		return parse_numbers(data, field, text);
+	}
+	if (!error)
+		mdl_field_set_bytes(data, field->field, bytes, size);
+	return error;
+}
