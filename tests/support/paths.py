@@ -1,0 +1,20 @@
+"""Where the tests find the programs and the data that they use."""
+
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("MADLOOM_BUILD", "build")
+
+MADLOOM = BUILD / "bin/madloom"
+MADRATE = BUILD / "bin/madrate"
+SHIM = BUILD / "lib/madloom/madloom-shim.so"
+
+FATTREE = ROOT / "tests/tools/fattree.py"
+SAME_TOPOLOGY = ROOT / "tests/tools/same_topology.py"
+
+TOPOLOGIES = ROOT / "tests/interop/topologies"
+LAB = TOPOLOGIES / "lab.topo"
+THREE_NODES = TOPOLOGIES / "three-nodes.topo"
+# Dumps of real clusters, which are not ours to distribute.
+REAL_TOPOLOGIES = ROOT.parent / "shared/topologies/real"
