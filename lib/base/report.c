@@ -38,6 +38,14 @@ size_t object_count(const struct object *object, const struct object_type *type)
 	return count;
 }
 
+/* The clock starts again from 0 when it becomes virtual, so a reference can be from its future. */
+static double age_in_seconds(const struct ref *ref)
+{
+	uint64_t now = *ref->object->tree->now;
+
+	return now > ref->since ? (double)(now - ref->since) / (double)SECOND : 0;
+}
+
 static void report_refs(const struct list *refs, const struct log *log, int indent)
 {
 	size_t shown = 0;
@@ -54,7 +62,7 @@ static void report_refs(const struct list *refs, const struct log *log, int inde
 			ref->type->describe(ref, label, sizeof(label));
 		log_line(log, "%*s%s at %s, %.1f s ago", indent, "",
 			 ref->type->describe ? label : ref->type->label, ref->site,
-			 (double)(*ref->object->tree->now - ref->since) / (double)SECOND);
+			 age_in_seconds(ref));
 	}
 }
 

@@ -36,8 +36,10 @@ struct table_node *table_find(struct table *table, uint64_t key, const struct ta
 /* Frees the buckets of an empty table. */
 void table_release(struct table *table);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): @node makes a declaration */
 #define table_for_each_match(node, table, key)                                       \
 	for (struct table_node *node = table_find(table, key, NULL); (node) != NULL; \
 	     (node) = table_find(table, key, node))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

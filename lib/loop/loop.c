@@ -104,12 +104,21 @@ static uint64_t next_deadline(const struct loop *loop)
 	return loop->timers.least ? loop->timers.least->key : FOREVER;
 }
 
+/*
+ * Another event loop waits for the descriptor and then turns this one without waiting, in which
+ * no virtual time would ever pass. So there the next virtual timer counts as work.
+ */
+static bool offers_virtual_timer(const struct loop *loop)
+{
+	return loop->exported && loop->is_virtual && next_deadline(loop) != FOREVER;
+}
+
 /* Makes the exported descriptor show what is pending. */
 static void advertise(struct loop *loop)
 {
 	if (!loop->exported || loop->running)
 		return;
-	if (!list_is_empty(&loop->tasks.tasks) || (loop->is_virtual && loop->timers.least))
+	if (!list_is_empty(&loop->tasks.tasks) || offers_virtual_timer(loop))
 		loop_wake(loop);
 	else if (!loop->is_virtual)
 		set_alarm(loop, next_deadline(loop));
@@ -239,8 +248,10 @@ int loop_turn(struct loop *loop, uint64_t timeout)
 	uint64_t limit;
 	int done;
 
+	if (loop->halted)
+		return 0;
 	read_clock(loop);
-	limit = after(loop, timeout);
+	limit = !timeout && offers_virtual_timer(loop) ? next_deadline(loop) : after(loop, timeout);
 	loop->running = true;
 	do {
 		done = wait_until(loop, limit);

@@ -47,7 +47,10 @@ void loop_release(struct loop *loop);
 /* From now on time passes only by jumping to the next timer. None may be armed yet. */
 void loop_go_virtual(struct loop *loop);
 
-/* A descriptor that is readable whenever loop_turn() has something to do. */
+/*
+ * A descriptor that is readable whenever loop_turn() has something to do. From now on, a turn with
+ * a timeout of 0 and nothing else to do moves a virtual clock to the next timer.
+ */
 int loop_export(struct loop *loop);
 
 /* Ends a wait. Safe in a signal handler and from any thread. */

@@ -78,6 +78,8 @@ struct route_step route_arrive(struct mad *smp, bool is_switch, uint8_t port)
 			smp->return_path[smp->hop_pointer] = port;
 		step = step_out(smp, is_switch, port);
 	}
-	/* An adapter passes nothing on. */
-	return step.verdict == ROUTE_PORT && !is_switch ? discard : step;
+	if (step.verdict != ROUTE_PORT || is_switch)
+		return step;
+	/* An adapter passes nothing on, but Linux keeps a response that names the arrival port. */
+	return is_returning(smp) ? here : discard;
 }
