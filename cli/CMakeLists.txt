@@ -1,0 +1,15 @@
+add_executable(madloom_cli
+  background.c client.c directory.c environment.c fabric_options.c launch.c main.c message.c
+  opensm.c opensm_files.c options.c process.c service.c
+  commands/exec.c commands/run.c commands/serve.c commands/status.c commands/stop.c)
+set_target_properties(madloom_cli PROPERTIES
+  OUTPUT_NAME madloom RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+target_compile_definitions(madloom_cli PRIVATE MADLOOM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(madloom_cli PRIVATE madloom_server)
+add_dependencies(madloom_cli madloom_shim)
+madloom_strict(madloom_cli)
+madloom_sanitize(madloom_cli)
+
+# Not GNUInstallDirs: the program finds the shim from its own place, so the tree can be moved.
+install(TARGETS madloom_cli RUNTIME DESTINATION bin)
+install(TARGETS madloom_shim LIBRARY DESTINATION lib/madloom)

@@ -1,0 +1,43 @@
+#include <stdlib.h>
+
+#include "cli/client.h"
+#include "cli/message.h"
+#include "cli/options.h"
+#include "cli/process.h"
+
+enum { EXIT_TIMEOUT_SECONDS = 30 };
+
+static int stop_main(int argc, char **argv)
+{
+	struct directory directory;
+	const char *dir = NULL;
+	unsigned pid;
+
+	while (option_next(&stop_command, argc, argv) >= 0)
+		dir = optarg;
+	operands_none(&stop_command, argc, argv);
+
+	if (directory_find(&directory, dir) ||
+	    client_number(&directory, (const char *[]){ "stop", NULL }, &pid))
+		return EXIT_FAILURE;
+	/* The server reaps OpenSM before it exits. */
+	if (process_await((pid_t)pid, EXIT_TIMEOUT_SECONDS * SECOND))
+		return EXIT_SUCCESS;
+	say("the server has not exited in %d s; \"kill -9 %u\" ends it", EXIT_TIMEOUT_SECONDS, pid);
+	return EXIT_FAILURE;
+}
+
+static const struct option options[] = { DIR_OPTION, OPTIONS_END };
+
+const struct command stop_command = {
+	.name = "stop",
+	.summary = "end a fabric",
+	.usage = "[OPTION...]",
+	.description =
+		"Ends a fabric, and returns once its server and OpenSM have exited. The logs\n"
+		"stay in its directory.\n",
+	.option_help = DIR_HELP,
+	.example = "  madloom stop --dir lab\n",
+	.options = options,
+	.main = stop_main,
+};

@@ -1,0 +1,43 @@
+/* The options that describe a fabric, which `run` and `serve` share. */
+#ifndef CLI_FABRIC_OPTIONS_H
+#define CLI_FABRIC_OPTIONS_H
+
+#include "cli/options.h"
+
+enum sm_kind { SM_OPENSM, SM_STATIC, SM_NONE };
+enum { SM_ARGS_MAX = 256 };
+
+/* Zero is the default throughout. */
+struct fabric_options {
+	const char *topology;
+	enum sm_kind sm;
+	const char *sm_host;
+	const char *sm_args[SM_ARGS_MAX];
+	size_t sm_arg_count;
+	uint64_t sm_timeout;
+};
+
+#define FABRIC_SHORT_OPTIONS "t:"
+#define FABRIC_OPTIONS                                                                          \
+	OPTION_VALUE("topology", 't'), OPTION_VALUE("sm", OPTION_SM),                           \
+		OPTION_VALUE("sm-host", OPTION_SM_HOST), OPTION_VALUE("sm-arg", OPTION_SM_ARG), \
+		OPTION_VALUE("sm-timeout", OPTION_SM_TIMEOUT)
+#define FABRIC_HELP                                                                       \
+	"  -t, --topology SOURCE    a file of ibnetdiscover's output, or\n"               \
+	"                           fattree:RADIX,LEVELS[,PODS]; default: a small tree\n" \
+	"      --sm KIND            opensm (the default); static, which sets LIDs and\n"  \
+	"                           routes at once but has no SA; or none\n"              \
+	"      --sm-host NODE       where the subnet manager runs\n"                      \
+	"      --sm-arg ARG         one more argument for OpenSM; may be repeated\n"      \
+	"      --sm-timeout SECONDS how long OpenSM may take to bring the subnet up;\n"   \
+	"                           default: 30, and 3 more for every 100 nodes\n"
+
+/* Takes in the option that option_next() has just returned, if it is one of FABRIC_OPTIONS. */
+void fabric_option(struct fabric_options *options, const struct command *command, int code);
+
+/* After the last option: refuses those that contradict each other. */
+void fabric_options_check(const struct fabric_options *options, const struct command *command);
+
+const char *sm_kind_name(enum sm_kind kind);
+
+#endif

@@ -1,0 +1,77 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/message.h"
+
+static const struct command *const commands[] = {
+	&run_command, &serve_command, &exec_command, &status_command, &stop_command, NULL,
+};
+
+static void print_help(FILE *out)
+{
+	fputs("usage: madloom COMMAND [OPTION...]\n"
+	      "       madloom --help | --version\n\n"
+	      "Gives unmodified programs an InfiniBand fabric, without hardware or root.\n\n"
+	      "Commands:\n",
+	      out);
+	for (const struct command *const *command = commands; *command; command++)
+		fprintf(out, "  %-10s%s\n", (*command)->name, (*command)->summary);
+	fputs("\n\"madloom COMMAND --help\" tells more.\n\n"
+	      "Example:\n"
+	      "  madloom run -- ibnetdiscover\n",
+	      out);
+}
+
+/* Or a socket of ours could become a standard stream. Programs still find them closed. */
+static void occupy_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	const char *name = argv[0];
+
+	if (!strcmp(name, "--help") || !strcmp(name, "-h")) {
+		print_help(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (!strcmp(name, "--version")) {
+		puts("madloom " MADLOOM_VERSION);
+		return EXIT_SUCCESS;
+	}
+	for (const struct command *const *command = commands; *command; command++)
+		if (!strcmp(name, (*command)->name))
+			return (*command)->main(argc, argv);
+	say("unknown %s \"%s\"; see \"madloom --help\"", name[0] == '-' ? "option" : "command",
+	    name);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	occupy_standard_descriptors();
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	status = dispatch(argc - 1, argv + 1);
+	if (fflush(stdout) || ferror(stdout)) {
+		say("cannot write the output: %s", strerror(errno));
+		return EXIT_FAILURE;
+	}
+	return status;
+}
