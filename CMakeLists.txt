@@ -53,6 +53,8 @@ endfunction()
 add_subdirectory(lib)
 add_subdirectory(protocol)
 add_subdirectory(shim)
+add_subdirectory(server)
+add_subdirectory(cli)
 
 if(MADLOOM_TESTS)
   enable_testing()

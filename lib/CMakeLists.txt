@@ -4,3 +4,7 @@ add_subdirectory(loop)
 add_subdirectory(core)
 add_subdirectory(engine)
 add_subdirectory(topology)
+add_subdirectory(node)
+add_subdirectory(fabric)
+
+madloom_layer(library context.c USES fabric)

@@ -19,6 +19,7 @@
 
 #define PROTOCOL_MAGIC UINT32_C(0x6d646c01)
 #define PROTOCOL_SOCKET "socket"
+#define PROTOCOL_HOSTS "hosts"
 #define PROTOCOL_ROOT_VARIABLE "MADLOOM_ROOT"
 
 enum { UMAD_MAJOR = 231, ISSM_FIRST_MINOR = 64, UMAD_MAX_AGENTS = 32 };
@@ -27,9 +28,9 @@ enum { UMAD_HEADER_SIZE = 64, UMAD_OLD_HEADER_SIZE = 56 };
 enum record_type {
 	/* First records. Each gets a RECORD_REPLY on the connection itself. */
 	RECORD_OPEN_UMAD = 1, /* struct open_request; the connection becomes the descriptor */
-	RECORD_OPEN_ISSM,     /* likewise; the reply waits for the port unless value is O_NONBLOCK */
-	RECORD_REFRESH,	      /* value is a host: bring its cap_mask and counter files up to date */
-	RECORD_COMMAND,	      /* words, each ending in NUL; the reply holds the text to show */
+	RECORD_OPEN_ISSM, /* likewise; the reply waits for the port unless value is O_NONBLOCK */
+	RECORD_REFRESH,	  /* value is a host: bring its cap_mask and counter files up to date */
+	RECORD_COMMAND,	  /* words, each ending in NUL; the reply holds the text to show */
 
 	/* On an open umad descriptor. The reply goes to the socket attached to the record. */
 	RECORD_MAP,   /* the reply has the descriptor's struct file_page attached, as a memfd */
@@ -55,7 +56,7 @@ enum file_agent_flag {
 /*
  * Shared by the server and all who have one umad descriptor. It lets the shim prove that a write
  * cannot fail, and then skip the reply; the server alone knows how writes do fail. The server
- * never reads this page, so a client can harm only itself through it.
+ * trusts nothing in this page, so a client can harm only itself through it.
  */
 struct file_page {
 	/* The server's, changed before the reply to the ioctl that causes it. */
@@ -69,6 +70,8 @@ struct file_page {
 	 * a request at or above it duplicates none in flight. Registering zeroes it.
 	 */
 	_Atomic uint64_t fresh_tid[UMAD_MAX_AGENTS];
+	/* The shim's. How many messages were read, which lets the server count those that wait. */
+	_Atomic uint64_t reads;
 	/* The shim's; robust and process-shared. It makes one step of a peek and a receive. */
 	pthread_mutex_t read_lock;
 };

@@ -276,6 +276,8 @@ ssize_t transport_read(const struct descriptor *descriptor, struct file_page *pa
 	ssize_t result;
 
 	WITHOUT_CANCEL(result = read_message(descriptor->fd, &page->read_lock, buffer, count));
+	if (result > 0)
+		page->reads++;
 	return result;
 }
 

@@ -1,5 +1,7 @@
 #include "base/object.h"
 
+#include <stdlib.h>
+
 static const struct ref_type handle_ref = { .label = "handle, opened", .is_hold = true };
 static const struct ref_type done_ref = { .label = "close callback, asked for", .is_hold = true };
 
@@ -21,6 +23,11 @@ void object_init(struct object *object, const struct object_type *type, struct o
 	object_init_root(object, type, parent->tree);
 	object->parent = parent;
 	list_prepend(&parent->children, &object->sibling);
+}
+
+void object_free(struct object *object)
+{
+	free(object);
 }
 
 void object_abandon(struct object *object)

@@ -76,6 +76,9 @@ void object_init_root(struct object *object, const struct object_type *type, str
 /* @parent must be open, unless the new object closes last and @parent is not yet closed. */
 void object_init(struct object *object, const struct object_type *type, struct object *parent);
 
+/* The free hook of an object that is one allocation. */
+void object_free(struct object *object);
+
 /* Undoes object_init() for an object that nothing has seen, without calling a hook. */
 void object_abandon(struct object *object);
 

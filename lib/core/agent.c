@@ -27,12 +27,7 @@ static void agent_closed(struct object *object)
 	ref_drop(&agent->pool_hold);
 }
 
-static void agent_free(struct object *object)
-{
-	free(object);
-}
-
-const struct object_type agent_type = { "agent", agent_close, agent_closed, agent_free };
+const struct object_type agent_type = { "agent", agent_close, agent_closed, object_free };
 
 int agent_new(struct object *parent, struct mdl_port *port, const struct registration *registration,
 	      const struct mdl_agent_opts *opts, struct mdl_agent **result)

@@ -14,7 +14,7 @@ struct mdl_context {
 	struct loop loop;
 	struct ref owner; /* until mdl_context_free() */
 
-	struct provider *provider; /* where ports come from */
+	struct provider *provider; /* where ports come from; NULL once their fabric is closed */
 	/* Async-signal-safe. Stops whatever sends without the loop's help. May be NULL. */
 	void (*silence)(struct mdl_context *context);
 	struct provider *host; /* of the real adapters, if any; it lasts as long as the context */

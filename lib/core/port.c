@@ -14,15 +14,10 @@ static void device_close(struct object *object)
 	*((struct device *)object)->home = NULL;
 }
 
-static void free_object(struct object *object)
-{
-	free(object);
-}
-
-static const struct object_type device_type = {
+const struct object_type device_type = {
 	.name = "device",
 	.close = device_close,
-	.free = free_object,
+	.free = object_free,
 };
 
 int device_ensure(struct object *parent, const char *name, struct device **home)
@@ -51,7 +46,7 @@ static void port_closed(struct object *object)
 static const struct object_type port_type = {
 	.name = "port",
 	.closed = port_closed,
-	.free = free_object,
+	.free = object_free,
 };
 
 void device_remove(struct device *device)
@@ -109,11 +104,28 @@ struct mdl_port *port_new(struct device *device, uint8_t number, const struct po
 	return port;
 }
 
-int port_preference(const struct mdl_port_info *info)
+bool port_consider(struct port_choice *choice, const struct mdl_port_info *info)
 {
-	return (info->link_layer == MDL_LINK_INFINIBAND) * 4 +
-	       (info->state == MDL_PORT_ACTIVE) * 2 +
-	       (info->physical_state == MDL_PHYSICAL_LINK_UP);
+	int merit = 1 + (info->link_layer == MDL_LINK_INFINIBAND) * 4 +
+		    (info->state == MDL_PORT_ACTIVE) * 2 +
+		    (info->physical_state == MDL_PHYSICAL_LINK_UP);
+
+	if ((choice->number && choice->number != info->number) || merit <= choice->merit)
+		return false;
+	choice->merit = merit;
+	return true;
+}
+
+int port_not_found(struct object *object, const char *device, unsigned number)
+{
+	struct log *log = &object->tree->log;
+
+	if (number)
+		return log_failure(log, -ENODEV, "there is no port %u on %s", number,
+				   device ? device : "any device");
+	if (device)
+		return log_failure(log, -ENODEV, "there is no device \"%s\"", device);
+	return log_failure(log, -ENODEV, "there is no InfiniBand device");
 }
 
 int mdl_port_open_at(struct mdl_context *context, const struct mdl_port_opts *theirs,
@@ -123,8 +135,12 @@ int mdl_port_open_at(struct mdl_context *context, const struct mdl_port_opts *th
 	int error = open_begin(&context->object, "a port", &opts, sizeof(opts), theirs);
 
 	*port = NULL;
-	if (!error)
-		error = context->provider->open(context->provider, opts.device, opts.number, port);
+	if (error)
+		return error;
+	if (!context->provider)
+		return log_failure(&context->tree.log, -ESHUTDOWN,
+				   "cannot open a port: the fabric is closed");
+	error = context->provider->open(context->provider, opts.device, opts.number, port);
 	if (error)
 		return error;
 	(*port)->event = opts.event;
@@ -160,7 +176,7 @@ int mdl_port_list(struct mdl_context *context, struct mdl_port_info *ports, size
 	struct listing listing = { (char *)ports, size, count, 0 };
 	int error;
 
-	if (!object_is_usable(&context->object))
+	if (!object_is_usable(&context->object) || !context->provider)
 		return -ESHUTDOWN;
 	error = context->provider->list(context->provider, list_one, &listing);
 	return error ? error : (int)listing.count;

@@ -65,6 +65,8 @@ struct mdl_port {
 	struct ref announcing;
 };
 
+extern const struct object_type device_type;
+
 /* Makes *@home an open device unless it is one. Returns 0 or -ENOMEM. */
 int device_ensure(struct object *parent, const char *name, struct device **home);
 
@@ -77,7 +79,16 @@ struct mdl_port *port_new(struct device *device, uint8_t number, const struct po
 /* Queues events for the user and the listeners. Never allocates. */
 void port_announce(struct mdl_port *port, unsigned events);
 
-/* Higher for a port that makes a better default. */
-int port_preference(const struct mdl_port_info *info);
+/* The search for the port that mdl_port_opts asks for. It starts as zeros, but for @number. */
+struct port_choice {
+	unsigned number;
+	int merit;
+};
+
+/* Returns whether @info fits, and is better than all that were considered before it. */
+bool port_consider(struct port_choice *choice, const struct mdl_port_info *info);
+
+/* Explains that none fitted, and returns -ENODEV. */
+int port_not_found(struct object *object, const char *device, unsigned number);
 
 #endif

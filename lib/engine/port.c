@@ -23,16 +23,11 @@ static void engine_port_closed(struct object *object)
 		free(send);
 }
 
-static void engine_port_free(struct object *object)
-{
-	free(object);
-}
-
 static const struct object_type engine_port_type = {
 	"queue pairs of port",
 	engine_port_close,
 	engine_port_closed,
-	engine_port_free,
+	object_free,
 };
 
 static struct link *link_of(const struct mdl_port *port)

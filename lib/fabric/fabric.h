@@ -1,0 +1,132 @@
+/* The simulated fabric: nodes cabled as a topology says, and the provider that opens their ports.
+ */
+#ifndef FABRIC_FABRIC_H
+#define FABRIC_FABRIC_H
+
+#include "base/table.h"
+#include "engine/link.h"
+#include "madloom/fabric.h"
+#include "node/node.h"
+#include "topology/topology.h"
+
+struct fabric_node {
+	struct node node;
+	struct device *device; /* once one of its ports has been opened */
+	uint64_t visit;	       /* the last walk or search that came here */
+	bool removed;	       /* from its host; on the wire it is still there */
+	bool muted;
+};
+
+/* Whoever shows the fabric to others. It is told before the MAD that caused a change is answered.
+ */
+struct fabric_observer {
+	void (*port_changed)(struct fabric_observer *observer, struct node_port *port,
+			     unsigned changes);
+};
+
+struct mdl_fabric {
+	struct object object;
+	struct provider provider;
+	struct engine engine;
+	struct node_world world;
+	struct loop *loop;
+	struct fabric_observer *observer;
+
+	struct topology *topology;
+	struct fabric_node *nodes; /* as topology.nodes */
+	struct node_port *ports;   /* of all nodes */
+	struct topology_host host;
+	struct node_port *sm_port;
+	bool is_managed;
+	unsigned send_depth;
+
+	uint64_t visits;
+	uint64_t packets_sent; /* by agents, not by the nodes themselves */
+	struct table traps_by_port;
+	struct list traps;
+	uint32_t last_trap_tid;
+};
+
+static inline struct fabric_node *fabric_node_of(const struct node *node)
+{
+	return container_of(node, struct fabric_node, node);
+}
+
+static inline struct mdl_fabric *fabric_of(const struct node_port *port)
+{
+	return container_of(port->node->world, struct mdl_fabric, world);
+}
+
+static inline struct node *fabric_node(const struct mdl_fabric *fabric,
+				       const struct topology_node *planned)
+{
+	return &fabric->nodes[planned->index].node;
+}
+
+static inline uint32_t fabric_index(const struct mdl_fabric *fabric, const struct node *node)
+{
+	return (uint32_t)(fabric_node_of(node) - fabric->nodes);
+}
+
+static inline struct topology_node *fabric_plan(const struct mdl_fabric *fabric,
+						const struct node *node)
+{
+	return fabric->topology->nodes[fabric_index(fabric, node)];
+}
+
+static inline struct log *fabric_log(const struct mdl_fabric *fabric)
+{
+	return &fabric->object.tree->log;
+}
+
+static inline bool port_is_linked(const struct node_port *port)
+{
+	return port_state(port) != MDL_PORT_DOWN;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): these declare @each and @port */
+#define for_each_node(each, fabric)                                       \
+	for (struct node *each = &(fabric)->nodes->node;                  \
+	     fabric_index(fabric, each) < (fabric)->topology->node_count; \
+	     each = &(fabric_node_of(each) + 1)->node)
+#define for_each_end_port(port, of)                                     \
+	for (struct node_port *port = (of)->ports + first_end_port(of); \
+	     port <= (of)->ports + last_end_port(of); port++)
+#define for_each_external_port(port, of)                                                          \
+	for (struct node_port *port = (of)->ports + 1; port <= (of)->ports + (of)->id.port_count; \
+	     port++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* build.c: makes the nodes of fabric->topology, with their links up. */
+int fabric_build(struct mdl_fabric *fabric);
+void fabric_unbuild(struct mdl_fabric *fabric);
+
+/* provider.c */
+extern const struct provider fabric_provider;
+/* Opens end port @port, with no handle. -ENODEV if its device is removed. */
+int fabric_open_port(struct node_port *port, struct mdl_port **result);
+void fabric_describe_port(const struct node_port *port, struct mdl_port_info *info);
+
+/* link.c */
+int fabric_link_open(struct node_port *port, struct device *device, struct mdl_port **result);
+void fabric_link_changed(struct node_port *port, unsigned changes);
+
+/* manager.c: the static stand-in for a subnet manager. It may be run again after changes. */
+int fabric_manage(struct mdl_fabric *fabric);
+
+/* routes.c: minimal routes between all linked ports that have a LID, which is at most @top. */
+int fabric_route(struct mdl_fabric *fabric, uint16_t top);
+
+/*
+ * reach.c: calls @visit for each linked port that a directed route from end port @from reaches,
+ * until that returns false. Returns whether it never did, or -ENOMEM.
+ */
+int fabric_reach(struct node_port *from, bool (*visit)(struct node_port *port, void *arg),
+		 void *arg);
+
+/* trap.c */
+void trap_raise(struct node_port *port, const uint8_t notice[SMP_DATA_SIZE]);
+bool trap_repress(struct node_port *port, uint64_t tid);
+void traps_forget(struct mdl_fabric *fabric);
+
+#endif

@@ -1,0 +1,100 @@
+/* What `--sm static` does in place of a subnet manager: LIDs, routes and the Active state. */
+#include <errno.h>
+
+#include "fabric/fabric.h"
+
+enum { SUBNET_TIMEOUT = 18, WORD_BITS = 64 };
+
+struct lids {
+	uint64_t used[(MDL_LID_UNICAST_MAX + 1) / WORD_BITS];
+	unsigned next, top;
+};
+
+static bool is_used(const struct lids *lids, unsigned lid)
+{
+	return lids->used[lid / WORD_BITS] >> lid % WORD_BITS & 1;
+}
+
+/* Returns false, and takes none, if one of the port's LIDs is invalid or another port's. */
+static bool claim(struct lids *lids, const struct node_port *port)
+{
+	unsigned first = port_lid(port), count = 1U << port_get(port, MDL_PORT_INFO_LMC);
+
+	if (!first || first % count || first + count - 1 > MDL_LID_UNICAST_MAX)
+		return false;
+	for (unsigned lid = first; lid < first + count; lid++)
+		if (is_used(lids, lid))
+			return false;
+	for (unsigned lid = first; lid < first + count; lid++)
+		lids->used[lid / WORD_BITS] |= UINT64_C(1) << lid % WORD_BITS;
+	if (first + count - 1 > lids->top)
+		lids->top = first + count - 1;
+	return true;
+}
+
+/* Returns the highest LID, or 0 if they do not suffice. */
+static unsigned assign_lids(struct mdl_fabric *fabric)
+{
+	struct lids lids = { .next = 1, .top = 1 };
+
+	for_each_node(node, fabric)
+		for_each_end_port(port, node)
+			if (!claim(&lids, port))
+				port_set(port, MDL_PORT_INFO_LID, 0);
+	for_each_node(node, fabric) {
+		for_each_end_port(port, node) {
+			if (port_lid(port) || !port_is_linked(port))
+				continue;
+			while (lids.next <= MDL_LID_UNICAST_MAX && is_used(&lids, lids.next))
+				lids.next++;
+			if (lids.next > MDL_LID_UNICAST_MAX)
+				return 0;
+			port_set(port, MDL_PORT_INFO_LID, lids.next);
+			port_set(port, MDL_PORT_INFO_LMC, 0);
+			claim(&lids, port);
+		}
+	}
+	return lids.top;
+}
+
+static uint64_t lesser(const struct node_port *port, enum mdl_field field)
+{
+	uint64_t ours = port_get(port, field);
+
+	return port->peer && port_get(port->peer, field) < ours ? port_get(port->peer, field) :
+								  ours;
+}
+
+static void activate(struct node_port *port, uint16_t sm_lid)
+{
+	if (!port_is_linked(port))
+		return;
+	port_set(port, MDL_PORT_INFO_STATE, MDL_PORT_ACTIVE);
+	port_set(port, MDL_PORT_INFO_OPERATIONAL_VLS, lesser(port, MDL_PORT_INFO_VL_CAP));
+	if (!is_end_port(port))
+		return;
+	port_set(port, MDL_PORT_INFO_SM_LID, sm_lid);
+	port_set(port, MDL_PORT_INFO_SUBNET_TIMEOUT, SUBNET_TIMEOUT);
+	port_changed(port, CHANGED_INFO);
+}
+
+int fabric_manage(struct mdl_fabric *fabric)
+{
+	unsigned top = assign_lids(fabric);
+
+	if (!top)
+		return log_failure(fabric_log(fabric), -ENOSPC,
+				   "the fabric has more end ports than the %u LIDs of a subnet",
+				   MDL_LID_UNICAST_MAX);
+	if (fabric_route(fabric, (uint16_t)top))
+		return log_failure(fabric_log(fabric), -ENOMEM,
+				   "no memory for the forwarding tables");
+	for_each_node(node, fabric) {
+		for (unsigned number = first_end_port(node); number <= node->id.port_count;
+		     number++)
+			activate(&node->ports[number], port_lid(fabric->sm_port));
+		if (node_is_switch(node))
+			mdl_field_set(node->switch_info, MDL_SWITCH_INFO_PORT_STATE_CHANGE, 0);
+	}
+	return 0;
+}

@@ -1,0 +1,43 @@
+/* A MAD on the wire, with what its headers would say. */
+#ifndef FABRIC_PACKET_H
+#define FABRIC_PACKET_H
+
+#include "fabric/fabric.h"
+
+enum { GID_SIZE = 16 };
+
+struct packet {
+	struct mad mad;
+	uint16_t slid, dlid, pkey;
+	uint32_t source_qp, destination_qp, qkey;
+	uint8_t sl;
+	bool has_grh;
+	struct {
+		uint8_t source[GID_SIZE], destination[GID_SIZE];
+		uint32_t flow_label;
+		uint8_t hop_limit, traffic_class;
+	} grh;
+};
+
+/* All that QP0 sends goes on VL15, which needs no Active port and knows no partitions. */
+static inline bool packet_is_vl15(const struct packet *packet)
+{
+	return !packet->source_qp;
+}
+
+enum { BY_LID = -1 };
+
+/*
+ * Carries @packet from end port @port to wherever it ends, and any answer of a node's back. It
+ * leaves by port @exit of the node, or BY_LID. Only tasks and timers may call it.
+ */
+void packet_send(struct node_port *port, struct packet *packet, int exit);
+
+/* The port's GID at @index, which is all zeros in its lower half if there is none. */
+void port_gid(const struct node_port *port, unsigned index, uint8_t gid[GID_SIZE]);
+
+/* link.c: hands @packet to the engine of @port, which is open. */
+void fabric_link_receive(struct node_port *port, const struct packet *packet, uint16_t pkey_index,
+			 uint8_t gid_index);
+
+#endif

@@ -1,0 +1,158 @@
+#include "base/util.h"
+#include "node/node.h"
+
+/* From the LRH to the invariant CRC, in words of four bytes. */
+enum { MAD_WORDS = 72, GRH_WORDS = 10, TRAFFIC_PACKET_WORDS = 1024 };
+
+struct flow {
+	uint64_t words, packets;
+};
+
+static uint64_t saturating_add(uint64_t a, uint64_t b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}
+
+static struct flow traffic_so_far(const struct node_port *port, const struct traffic *traffic)
+{
+	__extension__ unsigned __int128 bytes = traffic->bytes_per_second;
+	uint64_t words =
+		(uint64_t)(bytes * (*port->node->world->now - traffic->since) / SECOND / 4);
+
+	return (struct flow){ words, words / TRAFFIC_PACKET_WORDS };
+}
+
+/* What has flowed on SL 0 but is not in the stored counters yet. */
+static struct flow uncounted(const struct node_port *port, enum direction direction)
+{
+	struct flow flow = { port->packets[direction] * MAD_WORDS, port->packets[direction] };
+
+	if (port->extra) {
+		const struct traffic *traffic = &port->extra->traffic[direction];
+		struct flow all = traffic_so_far(port, traffic);
+
+		flow.words += all.words - traffic->counted_words;
+		flow.packets += all.packets - traffic->counted_packets;
+	}
+	return flow;
+}
+
+uint64_t counter_read(const struct node_port *port, enum counter counter)
+{
+	uint64_t stored = port->extra ? port->extra->counters[counter] : 0;
+
+	if (counter <= COUNTER_UNICAST_RCV_PACKETS) {
+		struct flow flow = uncounted(port, counter % 2);
+
+		return saturating_add(stored,
+				      counter <= COUNTER_RCV_DATA ? flow.words : flow.packets);
+	}
+	if (counter == COUNTER_SL_DATA || counter == COUNTER_SL_DATA + SL_COUNT)
+		return saturating_add(stored, uncounted(port, counter != COUNTER_SL_DATA).words);
+	return stored;
+}
+
+static void add_flow(struct port_extra *extra, enum direction direction, uint8_t sl,
+		     struct flow flow)
+{
+	const struct {
+		unsigned counter;
+		uint64_t amount;
+	} sums[] = {
+		{ COUNTER_XMIT_DATA + direction, flow.words },
+		{ COUNTER_XMIT_PACKETS + direction, flow.packets },
+		{ COUNTER_UNICAST_XMIT_PACKETS + direction, flow.packets },
+		{ COUNTER_SL_DATA + direction * SL_COUNT + sl, flow.words },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sums); i++)
+		extra->counters[sums[i].counter] =
+			saturating_add(extra->counters[sums[i].counter], sums[i].amount);
+}
+
+/* Brings the stored counters up to date, so that one of them can be changed alone. */
+static struct port_extra *settle(struct node_port *port)
+{
+	struct port_extra *extra = port_extra(port);
+
+	for (enum direction direction = SENT; extra && direction <= RECEIVED; direction++) {
+		struct traffic *traffic = &extra->traffic[direction];
+		struct flow all = traffic_so_far(port, traffic);
+
+		add_flow(extra, direction, 0, uncounted(port, direction));
+		port->packets[direction] = 0;
+		traffic->counted_words = all.words;
+		traffic->counted_packets = all.packets;
+	}
+	return extra;
+}
+
+bool counter_write(struct node_port *port, enum counter counter, uint64_t value)
+{
+	if (counter_read(port, counter) == value)
+		return true;
+	if (!settle(port))
+		return false;
+	port->extra->counters[counter] = value;
+	return true;
+}
+
+bool counter_add(struct node_port *port, enum counter counter, uint64_t amount)
+{
+	return counter_write(port, counter, saturating_add(counter_read(port, counter), amount));
+}
+
+bool counter_set_traffic(struct node_port *port, enum direction direction,
+			 uint64_t bytes_per_second)
+{
+	if (!bytes_per_second && !port->extra)
+		return true;
+	if (!settle(port))
+		return false;
+	port->extra->traffic[direction] = (struct traffic){
+		.bytes_per_second = bytes_per_second,
+		.since = *port->node->world->now,
+	};
+	return true;
+}
+
+void counter_discard(struct node_port *port, enum counter total, enum counter detail)
+{
+	counter_add(port, total, 1);
+	counter_add(port, detail, 1);
+}
+
+void counter_unusual_packet(struct node_port *port, enum direction direction, uint8_t sl,
+			    bool has_grh)
+{
+	if (port_extra(port))
+		add_flow(port->extra, direction, sl % SL_COUNT,
+			 (struct flow){ MAD_WORDS + (has_grh ? GRH_WORDS : 0U), 1 });
+}
+
+bool counter_named(const char *name, enum counter *counter)
+{
+	/* These attributes list their counters in the order of enum counter, after the selects. */
+	static const struct {
+		uint16_t attribute;
+		enum counter first;
+		unsigned selects;
+	} groups[] = {
+		{ MDL_ATTR_PORT_COUNTERS_EXT, COUNTER_XMIT_DATA, 3 },
+		{ MDL_ATTR_RCV_ERROR_DETAILS, COUNTER_LOCAL_PHYSICAL, 2 },
+		{ MDL_ATTR_XMIT_DISCARD_DETAILS, COUNTER_INACTIVE, 2 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
+		const struct mdl_attribute *attribute =
+			mdl_attribute_find(MDL_CLASS_PERFORMANCE, groups[i].attribute);
+		const struct mdl_field_info *field = mdl_field_named(attribute, name);
+
+		if (field && field >= attribute->fields + groups[i].selects) {
+			*counter = groups[i].first + (unsigned)(field - attribute->fields) -
+				   groups[i].selects;
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,80 @@
+/* A port's counters. Each is 64 bits wide and saturates; narrower views of it saturate sooner. */
+#ifndef NODE_COUNTERS_H
+#define NODE_COUNTERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct node_port;
+
+enum direction { SENT, RECEIVED };
+
+enum { SL_COUNT = 16 };
+
+enum counter {
+	/* In the order of PortCountersExtended. Those with a direction add it to the first. */
+	COUNTER_XMIT_DATA,
+	COUNTER_RCV_DATA,
+	COUNTER_XMIT_PACKETS,
+	COUNTER_RCV_PACKETS,
+	COUNTER_UNICAST_XMIT_PACKETS,
+	COUNTER_UNICAST_RCV_PACKETS,
+	COUNTER_MULTICAST_XMIT_PACKETS,
+	COUNTER_MULTICAST_RCV_PACKETS,
+	COUNTER_SYMBOL_ERRORS,
+	COUNTER_LINK_RECOVERIES,
+	COUNTER_LINK_DOWNED,
+	COUNTER_RCV_ERRORS,
+	COUNTER_RCV_REMOTE_ERRORS,
+	COUNTER_RCV_RELAY_ERRORS,
+	COUNTER_XMIT_DISCARDS,
+	COUNTER_XMIT_CONSTRAINT_ERRORS,
+	COUNTER_RCV_CONSTRAINT_ERRORS,
+	COUNTER_INTEGRITY_ERRORS,
+	COUNTER_OVERRUN_ERRORS,
+	COUNTER_VL15_DROPPED,
+	COUNTER_XMIT_WAIT,
+	COUNTER_QP1_DROPPED,
+
+	/* PortRcvErrorDetails, then PortXmitDiscardDetails. */
+	COUNTER_LOCAL_PHYSICAL,
+	COUNTER_MALFORMED,
+	COUNTER_BUFFER_OVERRUN,
+	COUNTER_DLID_MAPPING,
+	COUNTER_VL_MAPPING,
+	COUNTER_LOOPING,
+	COUNTER_INACTIVE,
+	COUNTER_NEIGHBOR_MTU,
+	COUNTER_LIFETIME,
+	COUNTER_HOQ_LIFETIME,
+
+	COUNTER_SL_DATA, /* sent, for each SL; then received */
+	COUNTER_KINDS = COUNTER_SL_DATA + 2 * SL_COUNT,
+};
+
+/* Data that is only pretended to flow, on SL 0, so that monitors have something to see. */
+struct traffic {
+	uint64_t bytes_per_second;
+	uint64_t since;
+	uint64_t counted_words, counted_packets; /* of what has flowed since then */
+};
+
+uint64_t counter_read(const struct node_port *port, enum counter counter);
+
+/* These return false without memory. */
+bool counter_write(struct node_port *port, enum counter counter, uint64_t value);
+bool counter_add(struct node_port *port, enum counter counter, uint64_t amount);
+bool counter_set_traffic(struct node_port *port, enum direction direction,
+			 uint64_t bytes_per_second);
+
+/* Counts a discarded packet under its @total and its @detail. */
+void counter_discard(struct node_port *port, enum counter total, enum counter detail);
+
+/* Counts a MAD. The common case, SL 0 without a GRH, is one increment of port->packets. */
+void counter_unusual_packet(struct node_port *port, enum direction direction, uint8_t sl,
+			    bool has_grh);
+
+/* Finds a counter by the name that perfquery prints, in any letter case. */
+bool counter_named(const char *name, enum counter *counter);
+
+#endif

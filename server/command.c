@@ -1,0 +1,61 @@
+/* The commands that server.h lists. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "server/client.h"
+
+static void reply_number(struct connection *connection, unsigned number)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%u", number);
+	connection_reply(connection, 0, text);
+}
+
+static void attach(struct connection *connection, char **arguments)
+{
+	unsigned host;
+	int error = server_attach(connection->server, arguments[0], &host);
+
+	if (error)
+		connection_reply(connection, error, server_log(connection->server)->error);
+	else
+		reply_number(connection, host);
+}
+
+static void status(struct connection *connection, char **arguments)
+{
+	char *json = status_render(connection->server);
+
+	(void)arguments;
+	connection_reply(connection, json ? 0 : -ENOMEM, json ? json : strerror(ENOMEM));
+	free(json);
+}
+
+static void stop(struct connection *connection, char **arguments)
+{
+	const struct server_opts *opts = &connection->server->opts;
+
+	(void)arguments;
+	reply_number(connection, (unsigned)getpid());
+	opts->stop(opts->arg);
+}
+
+void command_run(struct connection *connection, char **words)
+{
+	static const struct {
+		const char *name;
+		void (*run)(struct connection *connection, char **arguments);
+	} commands[] = { { "attach", attach }, { "status", status }, { "stop", stop } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(words[0], commands[i].name)) {
+			commands[i].run(connection, words + 1);
+			return;
+		}
+	}
+	connection_reply(connection, -EINVAL, "the server knows no such command");
+}

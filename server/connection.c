@@ -1,0 +1,145 @@
+/* A new connection, and what its records ask for. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "server/client.h"
+
+enum { MAX_WORDS = 64 };
+
+static void connection_close(struct object *object)
+{
+	struct connection *connection = (struct connection *)object;
+
+	if (connection->watch.fd < 0)
+		return;
+	watch_stop(connection->server->loop, &connection->watch);
+	close(connection->watch.fd);
+}
+
+static const struct object_type connection_type = {
+	.name = "connection",
+	.close = connection_close,
+	.free = object_free,
+};
+
+static int reply(int fd, int error, const char *text)
+{
+	struct iovec payload = { (void *)text, strlen(text) };
+
+	return channel_send(fd, RECORD_REPLY, error, &payload, 1, -1);
+}
+
+void connection_reply(struct connection *connection, int error, const char *text)
+{
+	/* One that asks without reading the answers has no claim on our memory. */
+	if (object_is_open(&connection->object) && reply(connection->watch.fd, error, text))
+		object_close(&connection->object);
+}
+
+static bool open_device(struct connection *connection, const struct record *record)
+{
+	struct open_request request;
+	struct node_port *at;
+	int error;
+
+	if (record_read(record, 0, &request, sizeof(request)))
+		return false;
+	at = hosts_find_port(connection->server, &request);
+	if (!at)
+		error = -ENODEV;
+	else if (record->header.type == RECORD_OPEN_UMAD)
+		error = umad_open(connection, at);
+	else
+		error = issm_open(connection, at, record->header.value != O_NONBLOCK);
+	if (error)
+		connection_reply(connection, error, "");
+	return false;
+}
+
+static bool run_command(struct connection *connection, struct record *record)
+{
+	char *words[MAX_WORDS + 1], *text = (char *)record->start;
+	size_t size = record->header.size, count = 0;
+
+	if (size > RECORD_INLINE_MAX) {
+		connection_reply(connection, -EINVAL, "the command is too long");
+		return true;
+	}
+	if (!size || text[size - 1])
+		return false;
+	for (char *word = text; word < text + size; word += strlen(word) + 1) {
+		if (count == MAX_WORDS) {
+			connection_reply(connection, -EINVAL, "the command has too many words");
+			return true;
+		}
+		words[count++] = word;
+	}
+	words[count] = NULL;
+	command_run(connection, words);
+	return true;
+}
+
+/* Returns whether the connection goes on as one. */
+static bool obey(struct connection *connection, struct record *record)
+{
+	switch (record->header.type) {
+	case RECORD_OPEN_UMAD:
+	case RECORD_OPEN_ISSM:
+		return open_device(connection, record);
+	case RECORD_REFRESH:
+		clients_reap(connection->server, NULL);
+		connection_reply(connection,
+				 hosts_refresh(connection->server, (uint64_t)record->header.value),
+				 "");
+		return false;
+	case RECORD_COMMAND:
+		return run_command(connection, record);
+	default:
+		return false;
+	}
+}
+
+static void readable(struct watch *watch, uint32_t events)
+{
+	struct connection *connection = container_of(watch, struct connection, watch);
+	struct record record;
+	int error = channel_receive(watch->fd, &record);
+
+	(void)events;
+	if (error == -EAGAIN)
+		return;
+	if (error || !obey(connection, &record))
+		object_close(&connection->object);
+	record_release(&record);
+}
+
+void connection_accept(struct server *server, int fd)
+{
+	struct connection *connection = calloc(1, sizeof(*connection));
+	struct ucred peer = { .uid = (uid_t)-1 };
+	socklen_t size = sizeof(peer);
+	int error = connection ? 0 : -ENOMEM;
+
+	/* The directory keeps others out, unless someone has opened it up. */
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+	if (peer.uid != geteuid() && peer.uid != 0)
+		error = -EACCES;
+	if (!error) {
+		connection->watch = (struct watch){ fd, readable };
+		error = watch_start(server->loop, &connection->watch, EPOLLIN);
+	}
+	if (error) {
+		reply(fd, error,
+		      error == -EACCES ? "the fabric is another user's" : strerror(-error));
+		close(fd);
+		free(connection);
+		return;
+	}
+	object_init(&connection->object, &connection_type, &server->object);
+	connection->server = server;
+	connection->pid = peer.pid;
+}

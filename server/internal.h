@@ -1,0 +1,59 @@
+/* What the parts of the server share. */
+#ifndef SERVER_INTERNAL_H
+#define SERVER_INTERNAL_H
+
+#include "fabric/fabric.h"
+#include "protocol/channel.h"
+#include "server/server.h"
+
+struct server {
+	struct object object;
+	struct server_opts opts;
+	struct mdl_fabric *fabric;
+	struct loop *loop;
+	int directory;
+	struct watch listener;
+	int spare; /* a descriptor to give up, so as to refuse a client when there is no other */
+	pid_t sm_pid;
+
+	struct list clients; /* until they are freed, so that a leak shows in the status */
+	struct fabric_observer observer;
+	struct host **hosts;
+	unsigned host_count;
+	struct table shown_devices; /* by node index */
+};
+
+static inline struct log *server_log(const struct server *server)
+{
+	return &server->object.tree->log;
+}
+
+/* connection.c: a connection that is not, or not yet, a device. It takes over @fd. */
+struct connection {
+	struct object object;
+	struct server *server;
+	struct watch watch;
+	pid_t pid;
+};
+
+void connection_accept(struct server *server, int fd);
+void connection_reply(struct connection *connection, int error, const char *text);
+
+/* command.c: @words ends with NULL. It leads to one connection_reply(), now or later. */
+void command_run(struct connection *connection, char **words);
+
+/* status.c: returns JSON for the caller to free, or NULL. */
+char *status_render(struct server *server);
+
+/* readiness.c: as server_wait_up(), but the wait ends when @parent closes. */
+int readiness_wait(struct server *server, struct object *parent, void (*done)(void *arg),
+		   void *arg);
+
+/* hosts.c */
+void hosts_init(struct server *server);
+void hosts_release(struct server *server);
+/* The port behind umadK and issmK of a host, or NULL. */
+struct node_port *hosts_find_port(struct server *server, const struct open_request *request);
+int hosts_refresh(struct server *server, uint64_t host);
+
+#endif

@@ -1,0 +1,22 @@
+/* Building JSON with json-c, for the server and the commands. */
+#ifndef SERVER_JSON_H
+#define SERVER_JSON_H
+
+#include <json.h>
+#include <stdint.h>
+
+#define JSON_STYLE \
+	(JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE)
+
+/* These add a member and return it. They do nothing to a NULL @object, which lack of memory gives.
+ */
+struct json_object *json_add(struct json_object *object, const char *key,
+			     struct json_object *value);
+struct json_object *json_append(struct json_object *array, struct json_object *value);
+void json_add_number(struct json_object *object, const char *key, uint64_t value);
+void json_add_guid(struct json_object *object, const char *key, uint64_t guid);
+
+/* Bytes of @text that are not UTF-8 become U+FFFD, or no parser would take the result. */
+void json_add_text(struct json_object *object, const char *key, const char *text);
+
+#endif

@@ -1,0 +1,80 @@
+/* Who is attached and what each holds, counted from the object tree. */
+#include <string.h>
+#include <unistd.h>
+
+#include "core/agent.h"
+#include "server/client.h"
+#include "server/json.h"
+
+struct live {
+	size_t agents, sends, mads, address_handles;
+};
+
+static void add_live(struct json_object *json, const struct live *live)
+{
+	json_add_number(json, "agents", live->agents);
+	json_add_number(json, "sends", live->sends);
+	json_add_number(json, "mads", live->mads);
+	json_add_number(json, "address_handles", live->address_handles);
+}
+
+static void describe_client(struct json_object *json, struct client *client, struct live *total)
+{
+	const struct object *object = &client->object;
+	const struct client_kind *kind = client_kind(client);
+	size_t unread = kind->unread && object_is_open(object) ? kind->unread(client) : 0;
+	struct live live = {
+		.agents = object_count(object, &agent_type),
+		.sends = object_count_refs(object, &send_ref),
+		.mads = object_count_refs(object, &loan_ref) + unread,
+		.address_handles = object_count_refs(object, &address_handle_ref),
+	};
+	struct mdl_port_info info;
+
+	fabric_describe_port(client->at, &info);
+	json_add_number(json, "pid", (uint64_t)client->pid);
+	json_add_text(json, "command", client->command);
+	json_add_text(json, "node", info.description);
+	json_add_text(json, "device", info.device);
+	json_add_number(json, "port", info.number);
+	json_add_text(json, "kind", kind->type.name);
+	add_live(json, &live);
+	json_add_number(json, "unread", unread);
+	total->agents += live.agents;
+	total->sends += live.sends;
+	total->mads += live.mads;
+	total->address_handles += live.address_handles;
+}
+
+static void describe_sm(struct json_object *json, const struct server *server)
+{
+	json_add_text(json, "kind", server->opts.sm_kind);
+	json_add(json, "pid", server->sm_pid ? json_object_new_int(server->sm_pid) : NULL);
+	json_add_text(json, "node", server->fabric->sm_port->node->description);
+}
+
+char *status_render(struct server *server)
+{
+	struct json_object *json = json_object_new_object(), *live, *clients;
+	struct live total = { 0 };
+	size_t count = 0;
+	const char *text;
+	char *copy;
+
+	json_add_number(json, "pid", (uint64_t)getpid());
+	json_add_text(json, "directory", server->opts.directory);
+	json_add_number(json, "nodes", server->fabric->topology->node_count);
+	describe_sm(json_add(json, "sm", json_object_new_object()), server);
+	live = json_add(json, "live", json_object_new_object());
+	clients = json_add(json, "clients", json_object_new_array());
+	list_for_each(client, &server->clients, struct client, link) {
+		describe_client(json_append(clients, json_object_new_object()), client, &total);
+		count++;
+	}
+	json_add_number(live, "clients", count);
+	add_live(live, &total);
+	text = json ? json_object_to_json_string_ext(json, JSON_STYLE) : NULL;
+	copy = text ? strdup(text) : NULL;
+	json_object_put(json);
+	return copy;
+}

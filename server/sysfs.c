@@ -1,0 +1,326 @@
+#include "server/sysfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "fabric/packet.h"
+
+#define DEVICES "sys/class/infiniband"
+#define MAD_DEVICES "sys/class/infiniband_mad"
+#define DEVICE_NODES "dev/infiniband"
+
+/* Room in shown_device.hashes for each port's files. */
+enum { INFO_AT = 0, PKEYS_AT = 32, COUNTERS_AT = PKEYS_AT + 128, PORT_FILES = COUNTERS_AT + 24 };
+
+/* Writes the files of one directory in a fixed order. The first failure stops it. */
+struct writer {
+	const char *root;
+	char directory[PATH_MAX];
+	uint64_t *hash; /* of the next file; NULL for files that never change */
+	int error;
+};
+
+static void note(struct writer *writer, bool failed)
+{
+	if (failed && !writer->error)
+		writer->error = -errno;
+}
+
+static PRINTF_LIKE(2, 3) void enter(struct writer *writer, const char *format, ...)
+{
+	char name[NAME_MAX];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(name, sizeof(name), format, arguments);
+	va_end(arguments);
+	snprintf(writer->directory, sizeof(writer->directory), "%s/%s", writer->root, name);
+}
+
+static const char *path_of(struct writer *writer, const char *name, char path[PATH_MAX])
+{
+	errno = ENAMETOOLONG;
+	note(writer, snprintf(path, PATH_MAX, "%s/%s", writer->directory, name) >= PATH_MAX);
+	return path;
+}
+
+static void make_directory(struct writer *writer, const char *name)
+{
+	char path[PATH_MAX];
+
+	note(writer, mkdir(path_of(writer, name, path), 0755) && errno != EEXIST);
+}
+
+static void create(struct writer *writer, const char *path, const char *text, size_t size)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+
+	note(writer, fd < 0);
+	if (fd < 0)
+		return;
+	errno = ENOSPC;
+	note(writer, size && write(fd, text, size) != (ssize_t)size);
+	close(fd);
+}
+
+static uint64_t hash_of(const char *text)
+{
+	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+
+	for (; *text; text++)
+		hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
+	return hash | 1;
+}
+
+static PRINTF_LIKE(3, 4) void put(struct writer *writer, const char *name, const char *format, ...)
+{
+	char text[128], path[PATH_MAX], draft[PATH_MAX];
+	uint64_t once = 0, *hash = writer->hash ? writer->hash++ : &once;
+	va_list arguments;
+	size_t size;
+
+	va_start(arguments, format);
+	size = (size_t)vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (writer->error || *hash == hash_of(text))
+		return;
+	text[size++] = '\n';
+	if (*hash) {
+		snprintf(draft, sizeof(draft), "%s/draft", writer->root);
+		unlink(draft);
+		create(writer, draft, text, size);
+		note(writer, !writer->error && rename(draft, path_of(writer, name, path)));
+	} else {
+		create(writer, path_of(writer, name, path), text, size);
+	}
+	text[size - 1] = '\0';
+	if (!writer->error)
+		*hash = hash_of(text);
+}
+
+#define GUID_FORMAT "%04x:%04x:%04x:%04x"
+#define GUID_PARTS(guid)                                             \
+	(unsigned)((guid) >> 48), (unsigned)((guid) >> 32) & 0xffff, \
+		(unsigned)((guid) >> 16) & 0xffff, (unsigned)(guid)&0xffff
+
+static void put_info(struct writer *writer, const struct node_port *port)
+{
+	static const char *const states[] = { "NOP", "DOWN", "INIT", "ARMED", "ACTIVE" };
+	static const char *const physical[] = {
+		[MDL_PHYSICAL_SLEEP] = "Sleep",
+		[MDL_PHYSICAL_POLLING] = "Polling",
+		[MDL_PHYSICAL_DISABLED] = "Disabled",
+		[MDL_PHYSICAL_LINK_UP] = "LinkUp",
+	};
+	unsigned megabits = rate_megabits(port_rate(port));
+	struct mdl_port_info info;
+
+	fabric_describe_port(port, &info);
+	put(writer, "../../node_desc", "%.64s", info.description);
+	put(writer, "lid", "0x%x", info.lid);
+	put(writer, "lid_mask_count", "%u", info.lmc);
+	put(writer, "sm_lid", "0x%x", info.sm_lid);
+	put(writer, "sm_sl", "%u", info.sm_sl);
+	put(writer, "cap_mask", "0x%08x", info.capability_mask);
+	put(writer, "rate", "%u%s Gb/sec (%uX %s)", megabits / 1000, megabits % 1000 ? ".5" : "",
+	    info.lanes, speed_name(info.speed));
+	for (unsigned index = 0; index < port_get(port, MDL_PORT_INFO_GUID_CAP); index++) {
+		uint64_t gid[2];
+		char name[16];
+
+		port_gid(port, index, (uint8_t *)gid);
+		snprintf(name, sizeof(name), "gids/%u", index);
+		put(writer, name, GUID_FORMAT ":" GUID_FORMAT, GUID_PARTS(be64toh(gid[0])),
+		    GUID_PARTS(be64toh(gid[1])));
+	}
+	/* Last, so that whoever waits for a state finds the rest in place. */
+	put(writer, "phys_state", "%u: %s", info.physical_state, physical[info.physical_state]);
+	put(writer, "state", "%u: %s", info.state, states[info.state]);
+}
+
+static void put_pkeys(struct writer *writer, const struct node_port *port)
+{
+	for (unsigned index = 0; index < port_pkey_capacity(port); index++) {
+		char name[24];
+
+		snprintf(name, sizeof(name), "pkeys/%u", index);
+		put(writer, name, "0x%04x", port_pkey(port, index));
+	}
+}
+
+/* Linux takes data and packets from PortCountersExtended, and the rest from PortCounters. */
+#define WIDE(name, counter)                                                          \
+	{                                                                            \
+		"counters/" name, COUNTER_##counter, MDL_PORT_COUNTERS_EXT_##counter \
+	}
+#define NARROW(name, counter)                                                    \
+	{                                                                        \
+		"counters/" name, COUNTER_##counter, MDL_PORT_COUNTERS_##counter \
+	}
+
+static const struct {
+	const char *name;
+	enum counter counter;
+	enum mdl_field field;
+} counters[] = {
+	NARROW("symbol_error", SYMBOL_ERRORS),
+	NARROW("link_error_recovery", LINK_RECOVERIES),
+	NARROW("link_downed", LINK_DOWNED),
+	NARROW("port_rcv_errors", RCV_ERRORS),
+	NARROW("port_rcv_remote_physical_errors", RCV_REMOTE_ERRORS),
+	NARROW("port_rcv_switch_relay_errors", RCV_RELAY_ERRORS),
+	NARROW("port_xmit_discards", XMIT_DISCARDS),
+	NARROW("port_xmit_constraint_errors", XMIT_CONSTRAINT_ERRORS),
+	NARROW("port_rcv_constraint_errors", RCV_CONSTRAINT_ERRORS),
+	NARROW("local_link_integrity_errors", INTEGRITY_ERRORS),
+	NARROW("excessive_buffer_overrun_errors", OVERRUN_ERRORS),
+	NARROW("VL15_dropped", VL15_DROPPED),
+	NARROW("port_xmit_wait", XMIT_WAIT),
+	WIDE("port_xmit_data", XMIT_DATA),
+	WIDE("port_rcv_data", RCV_DATA),
+	WIDE("port_xmit_packets", XMIT_PACKETS),
+	WIDE("port_rcv_packets", RCV_PACKETS),
+	WIDE("unicast_xmit_packets", UNICAST_XMIT_PACKETS),
+	WIDE("unicast_rcv_packets", UNICAST_RCV_PACKETS),
+	WIDE("multicast_xmit_packets", MULTICAST_XMIT_PACKETS),
+	WIDE("multicast_rcv_packets", MULTICAST_RCV_PACKETS),
+};
+
+_Static_assert(COUNTERS_AT + ARRAY_SIZE(counters) <= PORT_FILES, "each counter has a hash");
+
+static void put_counters(struct writer *writer, const struct node_port *port)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
+		uint64_t value = counter_read(port, counters[i].counter);
+		uint64_t limit = UINT64_MAX >> (64 - mdl_field_width(counters[i].field));
+
+		put(writer, counters[i].name, "%" PRIu64, value < limit ? value : limit);
+	}
+}
+
+static unsigned place_of(const struct node_port *port)
+{
+	return port->number - first_end_port(port->node);
+}
+
+int sysfs_update(struct shown_device *device, const struct node_port *port, unsigned parts)
+{
+	struct writer writer = { .root = device->root };
+	uint64_t *hashes;
+
+	if (!device->hashes)
+		return 0;
+	hashes = device->hashes + (size_t)place_of(port) * PORT_FILES;
+	enter(&writer, DEVICES "/%s/ports/%u", device->name, port->number);
+	writer.hash = hashes + PKEYS_AT;
+	if (parts & SYSFS_PKEYS)
+		put_pkeys(&writer, port);
+	writer.hash = hashes + COUNTERS_AT;
+	if (parts & SYSFS_COUNTERS)
+		put_counters(&writer, port);
+	writer.hash = hashes + INFO_AT;
+	if (parts & SYSFS_INFO)
+		put_info(&writer, port);
+	return writer.error;
+}
+
+int sysfs_make_host(const char *root)
+{
+	static const char *const directories[] = {
+		"", "dev", DEVICE_NODES, "sys", "sys/class", DEVICES, MAD_DEVICES,
+	};
+	struct writer writer = { .root = root };
+
+	enter(&writer, "%s", "");
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++)
+		make_directory(&writer, directories[i]);
+	put(&writer, MAD_DEVICES "/abi_version", "%d", 5);
+	return writer.error;
+}
+
+static const char *const kinds[] = { "umad", "issm" };
+
+static void show_character_devices(struct writer *writer, const struct shown_device *device,
+				   const struct node_port *port)
+{
+	unsigned number = device->first_number + place_of(port);
+	char name[24], path[PATH_MAX];
+
+	for (unsigned kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
+		snprintf(name, sizeof(name), "%s%u", kinds[kind], number);
+		enter(writer, DEVICE_NODES);
+		create(writer, path_of(writer, name, path), "", 0);
+		enter(writer, MAD_DEVICES "/%s", name);
+		make_directory(writer, "");
+		put(writer, "ibdev", "%s", device->name);
+		put(writer, "port", "%u", port->number);
+		put(writer, "dev", "%u:%u", UMAD_MAJOR, number + kind * ISSM_FIRST_MINOR);
+	}
+}
+
+static void show_node(struct writer *writer, const struct shown_device *device)
+{
+	static const char *const types[] = { "", "CA", "switch", "router" };
+	const struct node_identity *id = &device->node->id;
+
+	enter(writer, DEVICES "/%s", device->name);
+	make_directory(writer, "");
+	make_directory(writer, "ports");
+	put(writer, "node_type", "%u: %s", id->type, types[id->type]);
+	put(writer, "node_guid", GUID_FORMAT, GUID_PARTS(id->guid));
+	put(writer, "sys_image_guid", GUID_FORMAT, GUID_PARTS(id->system_guid));
+	put(writer, "fw_ver", "%u.0.0", FIRMWARE_MAJOR);
+	put(writer, "board_id", "%s", NODE_BOARD_ID);
+	put(writer, "hca_type", "MT%u", id->device_id);
+	put(writer, "hw_rev", "%x", NODE_REVISION);
+}
+
+int sysfs_show(struct shown_device *device)
+{
+	static const char *const directories[] = { "", "gids", "pkeys", "counters", "hw_counters" };
+	struct writer writer = { .root = device->root };
+
+	device->hashes = calloc(device->node->id.port_count + 1U, PORT_FILES * sizeof(uint64_t));
+	if (!device->hashes)
+		return -ENOMEM;
+	show_node(&writer, device);
+	for_each_end_port(port, device->node) {
+		enter(&writer, DEVICES "/%s/ports/%u", device->name, port->number);
+		for (size_t i = 0; i < ARRAY_SIZE(directories); i++)
+			make_directory(&writer, directories[i]);
+		put(&writer, "link_layer", "InfiniBand");
+		/* The ports share node_desc, which the first has made. */
+		device->hashes[(size_t)place_of(port) * PORT_FILES] = device->hashes[0];
+		if (!writer.error)
+			writer.error = sysfs_update(device, port, SYSFS_ALL);
+		show_character_devices(&writer, device, port);
+	}
+	return writer.error;
+}
+
+void sysfs_hide(struct shown_device *device)
+{
+	struct writer writer = { .root = device->root };
+
+	for_each_end_port(port, device->node) {
+		for (unsigned kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
+			unsigned number = device->first_number + place_of(port);
+
+			enter(&writer, DEVICE_NODES "/%s%u", kinds[kind], number);
+			unlink(writer.directory);
+			enter(&writer, MAD_DEVICES "/%s%u", kinds[kind], number);
+			remove_tree(writer.directory);
+		}
+	}
+	enter(&writer, DEVICES "/%s", device->name);
+	remove_tree(writer.directory);
+	free(device->hashes);
+	device->hashes = NULL;
+}

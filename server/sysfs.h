@@ -1,0 +1,25 @@
+/* One device's files in one host's tree, as Linux's sysfs and /dev have them. */
+#ifndef SERVER_SYSFS_H
+#define SERVER_SYSFS_H
+
+#include "server/internal.h"
+
+enum sysfs_part { SYSFS_INFO = 1, SYSFS_PKEYS = 2, SYSFS_COUNTERS = 4, SYSFS_ALL = 7 };
+
+struct shown_device {
+	struct table_node by_node;
+	struct node *node;
+	const char *name;
+	const char *root;      /* the host's directory */
+	unsigned first_number; /* the K of its first port's umadK */
+	uint64_t *hashes;      /* of what its files hold; NULL while it is not shown */
+};
+
+/* These return 0 or a negative errno. */
+int sysfs_make_host(const char *root);
+int sysfs_show(struct shown_device *device);
+/* Replaces those files of @parts that have changed, each in one step. */
+int sysfs_update(struct shown_device *device, const struct node_port *port, unsigned parts);
+void sysfs_hide(struct shown_device *device);
+
+#endif
