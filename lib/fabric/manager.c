@@ -57,20 +57,11 @@ static unsigned assign_lids(struct mdl_fabric *fabric)
 	return lids.top;
 }
 
-static uint64_t lesser(const struct node_port *port, enum mdl_field field)
-{
-	uint64_t ours = port_get(port, field);
-
-	return port->peer && port_get(port->peer, field) < ours ? port_get(port->peer, field) :
-								  ours;
-}
-
 static void activate(struct node_port *port, uint16_t sm_lid)
 {
 	if (!port_is_linked(port))
 		return;
 	port_set(port, MDL_PORT_INFO_STATE, MDL_PORT_ACTIVE);
-	port_set(port, MDL_PORT_INFO_OPERATIONAL_VLS, lesser(port, MDL_PORT_INFO_VL_CAP));
 	if (!is_end_port(port))
 		return;
 	port_set(port, MDL_PORT_INFO_SM_LID, sm_lid);

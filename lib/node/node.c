@@ -95,6 +95,10 @@ void node_init(struct node *node, struct node_world *world, const struct node_id
 
 void port_connect(struct node_port *port, struct node_port *peer, struct rate rate)
 {
+	uint64_t ours = port_get(port, MDL_PORT_INFO_VL_CAP);
+	uint64_t theirs = port_get(peer, MDL_PORT_INFO_VL_CAP);
+
+	port_set(port, MDL_PORT_INFO_OPERATIONAL_VLS, ours < theirs ? ours : theirs);
 	port->peer = peer;
 	port->cable = rate;
 	port->cable_down = false;

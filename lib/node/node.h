@@ -156,6 +156,8 @@ void port_support(struct node_port *port, struct rate rate);
 void port_support_at_least(struct node_port *port, struct rate rate);
 /* Drops the port's link if it is up, and brings it up if it can. Both ends notice. */
 void port_retrain(struct node_port *port);
+/* Takes both ends through Down to Init, without touching the physical link. */
+void port_restart(struct node_port *port);
 /* As a node that is switched on does, without anyone there to notice. */
 void port_train_quietly(struct node_port *port);
 struct rate port_rate(const struct node_port *port);

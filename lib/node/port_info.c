@@ -94,8 +94,10 @@ static void obey(struct node_request *request, struct node_port *port, const uin
 	set_unless_zero(port, wanted, MDL_PORT_INFO_DOWN_DEFAULT_STATE);
 	set_unless_zero(port, wanted, MDL_PORT_INFO_PHYSICAL_STATE);
 
-	if (state == MDL_PORT_DOWN || mdl_field_get(wanted, MDL_PORT_INFO_PHYSICAL_STATE))
+	if (mdl_field_get(wanted, MDL_PORT_INFO_PHYSICAL_STATE))
 		request->retrain = port;
+	else if (state == MDL_PORT_DOWN)
+		port_restart(port);
 	else if (state)
 		port_set(port, MDL_PORT_INFO_STATE, state);
 	port_changed(port, mdl_field_get(wanted, MDL_PORT_INFO_CLIENT_REREGISTER) ?

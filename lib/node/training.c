@@ -218,6 +218,18 @@ static void lose_link(struct node_port *port)
 	tell(port);
 }
 
+void port_restart(struct node_port *port)
+{
+	if (port_state(port) == MDL_PORT_DOWN)
+		return;
+	come_up(port, port_rate(port));
+	if (!port->peer)
+		return;
+	/* The far end cannot know that it was ordered, so it reports it. */
+	come_up(port->peer, port_rate(port));
+	tell(port->peer);
+}
+
 void port_retrain(struct node_port *port)
 {
 	lose_link(port);
