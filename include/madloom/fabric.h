@@ -35,6 +35,7 @@ struct mdl_fabric_opts {
 	const char *host, *sm_host;
 	unsigned flags;	     /* enum mdl_fabric_flag */
 	unsigned send_depth; /* of each queue pair; default 128 */
+	uint64_t seed;	     /* of the faults: on the virtual clock, one seed gives one run */
 };
 
 /*
@@ -47,6 +48,18 @@ struct mdl_fabric_opts {
 MDL_API int mdl_fabric_open_at(struct mdl_context *context, const struct mdl_fabric_opts *opts,
 			       struct mdl_fabric **fabric, const char *site);
 #define mdl_fabric_open(...) mdl_fabric_open_at(__VA_ARGS__, MDL_HERE)
+
+/*
+ * Obeys one command of `madloom ctl`, such as "link down leaf1:3" or "fault drop --percent 1";
+ * docs/faults.md lists them. Quote a name that has blanks. The change is in force on return.
+ *
+ * Only "wait" blocks. "wait SECONDS" dispatches for that long. "wait up" hands out LIDs, routes and
+ * the Active state again; if the fabric is unmanaged, it dispatches until your manager has.
+ *
+ * Unless @output is NULL it gets what the command prints, valid until the next command. Returns 0,
+ * or a negative errno with the cause in mdl_last_error(); a command that fails changes nothing.
+ */
+MDL_API int mdl_fabric_control(struct mdl_fabric *fabric, const char *command, const char **output);
 
 #ifdef __cplusplus
 }

@@ -84,7 +84,8 @@ MDL_API int mdl_dispatch(struct mdl_context *context, int timeout_ms);
 
 /*
  * For another event loop: a descriptor that is readable, level-triggered, whenever
- * mdl_dispatch(context, 0) has work. Stop watching it before mdl_context_free().
+ * mdl_dispatch(context, 0) has work, and now and then once when it has none. On a virtual clock
+ * that dispatch then moves time on to the next timer. Stop watching it before mdl_context_free().
  */
 MDL_API int mdl_context_fd(struct mdl_context *context);
 

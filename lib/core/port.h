@@ -15,6 +15,8 @@ struct provider {
 
 /* None of these calls back into the user, and only the opens may allocate. */
 struct port_ops {
+	/* Opens the same port of the same device once more, with no handle. */
+	int (*reopen)(struct mdl_port *port, struct mdl_port **again);
 	int (*query)(struct mdl_port *port, struct mdl_port_info *info);
 	/* The P_Key at @index, or a negative errno past the end of the table. */
 	int (*pkey)(struct mdl_port *port, unsigned index);
@@ -27,7 +29,10 @@ struct port_ops {
 	/* Nothing refers to it any longer. */
 	void (*agent_closed)(struct mdl_agent *agent);
 
-	/* Unless it fails, it leads to exactly one request_end(). */
+	/*
+	 * Unless it fails, it leads to exactly one request_end(). A request keeps the lower half of
+	 * its TID, which may be that of an earlier one that has timed out.
+	 */
 	int (*send)(struct mdl_agent *agent, struct mdl_mad *mad);
 	/* Hastens that request_end(), perhaps into this very call. */
 	void (*cancel)(struct mdl_agent *agent, struct mdl_mad *mad);
@@ -51,11 +56,13 @@ struct mdl_port {
 	void *provided; /* the provider's */
 	struct device *device;
 	uint8_t number;
-	struct list sharing; /* for the provider, among the opens of one physical port */
+	/* For the provider: its place among the opens of one physical port, and its use of that. */
+	struct list sharing;
+	struct ref use;
 
 	/* False where reregistration cannot be seen, so that the SA client must ask instead. */
 	bool reports_reregister;
-	struct sa_client *sa; /* made when first needed */
+	struct sa_user *sa; /* made when first needed */
 
 	void (*event)(struct mdl_port *port, unsigned events, void *arg);
 	void *arg;

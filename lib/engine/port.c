@@ -5,6 +5,8 @@
 
 #include "engine/engine.h"
 
+static const struct ref_type use_ref = { .label = "port, opened" };
+
 static void engine_port_close(struct object *object)
 {
 	struct link *link = ((struct engine_port *)object)->link;
@@ -35,6 +37,13 @@ static struct link *link_of(const struct mdl_port *port)
 	return ((struct engine_port *)port->provided)->link;
 }
 
+static int reopen(struct mdl_port *open, struct mdl_port **again)
+{
+	const struct engine_port *port = open->provided;
+
+	return engine_open(port->engine, open->device, port->link, again);
+}
+
 static int query(struct mdl_port *port, struct mdl_port_info *info)
 {
 	link_of(port)->ops->query(link_of(port), info);
@@ -51,6 +60,7 @@ static void closed(struct mdl_port *open)
 	struct engine_port *port = open->provided;
 
 	list_remove(&open->sharing);
+	ref_drop(&open->use);
 	if (list_is_empty(&port->opens))
 		object_close(&port->object);
 }
@@ -75,6 +85,7 @@ static void agent_closed(struct mdl_agent *user)
 }
 
 static const struct port_ops engine_ops = {
+	.reopen = reopen,
 	.query = query,
 	.pkey = pkey,
 	.closed = closed,
@@ -117,8 +128,9 @@ int engine_open(struct engine *engine, struct device *device, struct link *link,
 	}
 	if (!link->engine)
 		engine_port_init(port, engine, device, link);
-	open->reports_reregister = true;
+	open->reports_reregister = !link->is_switch;
 	list_append(&port->opens, &open->sharing);
+	ref_take(&open->use, &port->object, &use_ref, HERE);
 	*result = open;
 	return 0;
 }

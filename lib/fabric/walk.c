@@ -162,11 +162,13 @@ static enum stage answer(struct walk *walk, uint16_t pkey_index)
 
 void port_gid(const struct node_port *port, unsigned index, uint8_t gid[GID_SIZE])
 {
-	put_number(gid, 0, 8, port_get(port, MDL_PORT_INFO_GID_PREFIX));
+	uint64_t halves[] = { htobe64(port_get(port, MDL_PORT_INFO_GID_PREFIX)),
+			      htobe64(port->guid) };
+
 	if (index)
-		port_table_read(port, TABLE_GUIDS, index * sizeof(uint64_t), gid + 8, 8);
-	else
-		put_number(gid, 8, 8, port->guid);
+		port_table_read(port, TABLE_GUIDS, index * sizeof(uint64_t), &halves[1],
+				sizeof(uint64_t));
+	memcpy(gid, halves, GID_SIZE);
 }
 
 /* Only the GUID is compared, since a port also answers to the default prefix. */
