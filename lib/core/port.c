@@ -31,6 +31,7 @@ int device_ensure(struct object *parent, const char *name, struct device **home)
 		return -ENOMEM;
 	object_init(&device->object, &device_type, parent);
 	snprintf(device->object.name, OBJECT_NAME_MAX, "%s", name);
+	list_init(&device->sa_clients);
 	device->home = home;
 	*home = device;
 	return 0;

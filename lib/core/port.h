@@ -42,6 +42,7 @@ struct device {
 	struct object object;
 	struct device **home; /* the provider's pointer to it, cleared when it closes */
 	bool removed;
+	struct list sa_clients;
 };
 
 struct port_listener {

@@ -1,0 +1,194 @@
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sa/exchange.h"
+
+enum { DEFAULT_RETRIES = 2 };
+
+struct query {
+	struct object object;
+	struct ref work; /* until its callback */
+	struct sa_user *user;
+	struct table_node by_id;
+	struct exchange exchange;
+	void (*done)(const struct mdl_sa_result *result, void *arg);
+	void *arg;
+};
+
+static const struct ref_type query_ref = { .label = "request, begun" };
+
+/* A record shorter than ours would have the user read past the end of the table. */
+static int find_records(const struct exchange *exchange, struct mdl_sa_result *result)
+{
+	const struct mdl_attribute *known =
+		mdl_attribute_find(MDL_CLASS_SA, be16toh(exchange->request.attribute));
+	struct mdl_mad *response = exchange->mad;
+	size_t size = mdl_mad_size(response);
+
+	if (mad_is_rmpp(response->wire))
+		result->stride = mdl_field_get(response->wire, MDL_SA_ATTRIBUTE_OFFSET) * 8;
+	else if (exchange->request.method != MDL_METHOD_GET_TABLE)
+		result->stride = size;
+	else
+		return mdl_field_get(response->wire, MDL_SA_ATTRIBUTE_OFFSET) ? -EBADMSG : 0;
+	if (size && (!result->stride || (known && result->stride < known->size)))
+		return -EBADMSG;
+	result->count = size ? size / result->stride : 0;
+	result->records = mdl_mad_data(response);
+	return 0;
+}
+
+static void answered(struct exchange *exchange)
+{
+	struct query *query = container_of(exchange, struct query, exchange);
+	struct mdl_sa_result result = { .error = exchange->error, .status = exchange->status };
+
+	table_remove(&query->user->queries, &query->by_id);
+	if (!result.error && !result.status)
+		result.error = find_records(exchange, &result);
+	if (query->done)
+		query->done(&result, query->arg);
+	exchange_release(exchange);
+	object_close(&query->object);
+	ref_drop(&query->work);
+}
+
+static void query_close(struct object *object)
+{
+	struct query *query = (struct query *)object;
+
+	table_remove(&query->user->queries, &query->by_id);
+	exchange_cancel(&query->exchange);
+}
+
+static const struct object_type query_type = { "query", query_close, NULL, object_free };
+
+static int read_options(struct mdl_port *port, struct mdl_query_opts *opts,
+			const struct mdl_query_opts *theirs)
+{
+	int error = open_begin(&port->object, "a query", opts, sizeof(*opts), theirs);
+	const struct mdl_attribute *known;
+
+	if (error)
+		return error;
+	known = mdl_attribute_find(MDL_CLASS_SA, opts->attribute);
+	if (!opts->record)
+		opts->record_size = 0;
+	else if (!opts->record_size && known)
+		opts->record_size = known->size;
+	if (!opts->method)
+		opts->method = MDL_METHOD_GET_TABLE;
+	if (!opts->attribute || (opts->mask && !opts->record_size) ||
+	    opts->record_size > SA_DATA_SIZE || opts->timeout_ms < 0 ||
+	    (opts->method & MDL_METHOD_RESPONSE))
+		return log_failure(
+			&port->object.tree->log, -EINVAL,
+			"cannot open a query: it needs an attribute, a request's method, a timeout, and for a mask a record of 1 to %d bytes",
+			SA_DATA_SIZE);
+	return 0;
+}
+
+static int start(struct mdl_port *port, const struct mdl_query_opts *theirs, const char *site,
+		 struct query **result)
+{
+	struct mdl_query_opts opts;
+	struct query *query = NULL;
+	int error = read_options(port, &opts, theirs);
+	uint8_t *record;
+
+	if (error)
+		return error;
+	error = sa_attach(port);
+	if (!error) {
+		query = calloc(1, sizeof(*query));
+		error = query ? exchange_init(&query->exchange, port->sa->client,
+					      port->sa->client->for_queries, answered) :
+				-ENOMEM;
+	}
+	if (error) {
+		free(query);
+		open_failed(&port->object, "a query", error);
+		return error;
+	}
+	object_init(&query->object, &query_type, &port->object);
+	ref_take(&query->work, &query->object, &query_ref, site);
+	query->user = port->sa;
+	query->done = opts.done;
+	query->arg = opts.arg;
+	table_add(&port->sa->queries, &query->by_id,
+		  (uint64_t)++context_of(&port->object)->last_id);
+	record = exchange_prepare(&query->exchange, opts.method, opts.attribute, opts.mask,
+				  opts.sm_key);
+	if (opts.record_size)
+		memcpy(record, opts.record, opts.record_size);
+	exchange_start(&query->exchange,
+		       &(struct exchange_plan){
+			       .period = timeout_or(opts.timeout_ms, SECOND),
+			       .retries = retries_or(opts.retries, DEFAULT_RETRIES),
+			       .site = site,
+		       });
+	*result = query;
+	return 0;
+}
+
+int64_t mdl_query_at(struct mdl_port *port, const struct mdl_query_opts *opts, const char *site)
+{
+	struct query *query;
+	int error = start(port, opts, site, &query);
+
+	return error ? error : (int64_t)query->by_id.key;
+}
+
+int mdl_query_cancel(struct mdl_port *port, int64_t id)
+{
+	struct table_node *node =
+		port->sa ? table_find(&port->sa->queries, (uint64_t)id, NULL) : NULL;
+
+	if (!node)
+		return -ENOENT;
+	object_close(&container_of(node, struct query, by_id)->object);
+	return 0;
+}
+
+struct waiter {
+	void (*done)(const struct mdl_sa_result *result, void *arg);
+	void *arg;
+	bool ended;
+	int result;
+};
+
+static void wake(const struct mdl_sa_result *result, void *arg)
+{
+	struct waiter *waiter = arg;
+
+	waiter->ended = true;
+	waiter->result = result->error ? result->error : result->status;
+	if (waiter->done)
+		waiter->done(result, waiter->arg);
+}
+
+int mdl_query_wait_at(struct mdl_port *port, const struct mdl_query_opts *opts, const char *site)
+{
+	struct mdl_context *context = context_of(&port->object);
+	struct waiter waiter = { 0 };
+	struct query *query;
+	int error = context->loop.running ? -EDEADLK : start(port, opts, site, &query);
+
+	if (error)
+		return error;
+	waiter.done = query->done;
+	waiter.arg = query->arg;
+	query->done = wake;
+	query->arg = &waiter;
+	while (!waiter.ended) {
+		if (mdl_dispatch(context, -1) == -ESHUTDOWN && !waiter.ended) {
+			/* The query outlives this frame. */
+			query->done = NULL;
+			query->arg = NULL;
+			return -ESHUTDOWN;
+		}
+	}
+	return waiter.result;
+}
