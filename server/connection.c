@@ -51,6 +51,8 @@ static bool open_device(struct connection *connection, const struct record *reco
 	at = hosts_find_port(connection->server, &request);
 	if (!at)
 		error = -ENODEV;
+	else if (!descriptor_fits(connection->watch.fd, DEVICE_HEADROOM))
+		error = -ENFILE;
 	else if (record->header.type == RECORD_OPEN_UMAD)
 		error = umad_open(connection, at);
 	else
@@ -128,6 +130,8 @@ void connection_accept(struct server *server, int fd)
 	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
 	if (peer.uid != geteuid() && peer.uid != 0)
 		error = -EACCES;
+	else if (!descriptor_fits(fd, CONNECTION_HEADROOM))
+		error = -ENFILE;
 	if (!error) {
 		connection->watch = (struct watch){ fd, readable };
 		error = watch_start(server->loop, &connection->watch, EPOLLIN);

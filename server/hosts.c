@@ -8,6 +8,9 @@
 
 #include "server/sysfs.h"
 
+/* By descriptor, since the directory may have been removed and its name taken by another fabric. */
+#define HOSTS_PATH "/proc/self/fd/%d/" PROTOCOL_HOSTS
+
 struct host {
 	struct topology_host plan;
 	char *root;
@@ -18,7 +21,7 @@ static void complain(struct server *server, const struct shown_device *device, i
 {
 	if (error)
 		log_line(server_log(server), "cannot update %s in %s: %s", device->name,
-			 device->root, strerror(-error));
+			 server->opts.directory, strerror(-error));
 }
 
 static void port_has_changed(struct fabric_observer *observer, struct node_port *port,
@@ -60,8 +63,8 @@ void hosts_release(struct server *server)
 	free(server->hosts);
 	server->hosts = NULL;
 	table_release(&server->shown_devices);
-	if (snprintf(path, sizeof(path), "%s/" PROTOCOL_HOSTS, server->opts.directory) < PATH_MAX)
-		remove_tree(path);
+	snprintf(path, sizeof(path), HOSTS_PATH, server->directory);
+	remove_tree(path);
 }
 
 static unsigned end_port_count(const struct node *node)
@@ -104,8 +107,8 @@ static int host_add(struct server *server, const struct topology_host *plan)
 		server->hosts = hosts;
 		host = calloc(1, sizeof(*host) + plan->device_count * sizeof(host->devices[0]));
 	}
-	if (!host || asprintf(&host->root, "%s/" PROTOCOL_HOSTS "/%u", server->opts.directory,
-			      server->host_count) < 0) {
+	if (!host ||
+	    asprintf(&host->root, HOSTS_PATH "/%u", server->directory, server->host_count) < 0) {
 		free(host);
 		return -ENOMEM;
 	}

@@ -28,6 +28,15 @@ static inline struct log *server_log(const struct server *server)
 	return &server->object.tree->log;
 }
 
+/*
+ * A client's record may bring descriptors, and is lost with its sender if there is no room for
+ * them. So connections leave the last few free, and devices leave more, for commands to get in.
+ */
+enum headroom { CONNECTION_HEADROOM = 8, DEVICE_HEADROOM = 16 };
+
+/* server.c: whether keeping the new descriptor @fd leaves @headroom others. */
+bool descriptor_fits(int fd, enum headroom headroom);
+
 /* connection.c: a connection that is not, or not yet, a device. It takes over @fd. */
 struct connection {
 	struct object object;

@@ -3,12 +3,21 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "server/internal.h"
 
 enum { ACCEPTS_AT_ONCE = 16 };
+
+/* The lowest free number is given out first, so nothing needs counting. */
+bool descriptor_fits(int fd, enum headroom headroom)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) || (rlim_t)fd + headroom < limit.rlim_cur;
+}
 
 static int accept_next(const struct server *server)
 {

@@ -205,6 +205,8 @@ static int make_page(struct umad_file *file, const struct node_port *at)
 	if (file->page_fd < 0 || ftruncate(file->page_fd, sizeof(*file->page)) ||
 	    fcntl(file->page_fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
 		return errno == EMFILE ? -ENFILE : -errno;
+	if (!descriptor_fits(file->page_fd, DEVICE_HEADROOM))
+		return -ENFILE;
 	file->page = mmap(NULL, sizeof(*file->page), PROT_READ | PROT_WRITE, MAP_SHARED,
 			  file->page_fd, 0);
 	if (file->page == MAP_FAILED)
