@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/pool.h"
+#include "core/port.h"
 
 #define PATIENCE (5 * SECOND)
 
@@ -16,8 +17,12 @@ static void context_close(struct object *object)
 
 static void context_release(struct object *object)
 {
-	released_holds_free(context_of(object));
-	free(context_of(object));
+	struct mdl_context *context = context_of(object);
+
+	if (context->host)
+		context->host->release(context->host);
+	released_holds_free(context);
+	free(context);
 }
 
 const struct object_type context_type = {

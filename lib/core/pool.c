@@ -181,7 +181,7 @@ int mad_set_size(struct mdl_mad *mad, size_t size)
 
 	if (size > MDL_MAD_SIZE && size > mad->size) {
 		bool was_small = mad->wire == &mad->small;
-		struct mad *wire = realloc(was_small ? NULL : mad->wire, size);
+		struct mad *wire = realloc(was_small ? NULL : mad->wire, size + MAD_SPARE_ROOM);
 
 		if (!wire)
 			return -ENOMEM;

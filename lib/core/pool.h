@@ -29,6 +29,9 @@ struct request {
 /* Room for a provider's record of a send, which is why sending never allocates. */
 enum { PROVIDER_STATE_SIZE = 640 };
 
+/* Free bytes after a message longer than one MAD, so that umad can put its header in front. */
+enum { MAD_SPARE_ROOM = 64 };
+
 struct mdl_mad {
 	struct ref loan; /* on its pool, unless it is idle */
 	struct mdl_pool *pool;

@@ -11,6 +11,8 @@ struct provider {
 	/* Makes a port with port_new(). @device may be NULL, and @number 0. Explains failures. */
 	int (*open)(struct provider *provider, const char *device, unsigned number,
 		    struct mdl_port **port);
+	/* Only for a context's host: frees it, along with the context. */
+	void (*release)(struct provider *provider);
 };
 
 /* None of these calls back into the user, and only the opens may allocate. */

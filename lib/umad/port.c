@@ -1,0 +1,133 @@
+/* An open port of a real adapter. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "umad/umad.h"
+
+static int reopen(struct mdl_port *user, struct mdl_port **again)
+{
+	struct umad_port *port = user->provided;
+	struct mdl_port_info info;
+	int error = sysfs_describe(port->info.device, user->number, &info);
+
+	return error ? error : umad_port_open(port->channel.host, &info, port->index, again);
+}
+
+static int query(struct mdl_port *user, struct mdl_port_info *info)
+{
+	const struct umad_port *port = user->provided;
+
+	return sysfs_describe(port->info.device, user->number, info);
+}
+
+static int pkey(struct mdl_port *user, unsigned index)
+{
+	const struct umad_port *port = user->provided;
+
+	return sysfs_pkey(port->info.device, user->number, index);
+}
+
+static void closed(struct mdl_port *user)
+{
+	struct umad_port *port = user->provided;
+
+	channel_close(&port->channel);
+	list_remove(&port->link);
+	monitor_reconsider(port->channel.host);
+	free(port);
+}
+
+static const struct port_ops umad_ops = {
+	.reopen = reopen,
+	.query = query,
+	.pkey = pkey,
+	.closed = closed,
+	.open_agent = umad_agent_open,
+	.close_agent = umad_agent_close,
+	.agent_closed = umad_agent_closed,
+	.send = umad_send,
+	.cancel = umad_cancel,
+};
+
+/* Keeps the old digest unless the whole table can be read. Returns whether it has changed. */
+static bool digest_pkeys(struct umad_port *port)
+{
+	uint64_t digest = 0, old = port->pkey_digest;
+	int entry;
+
+	for (unsigned index = 0; (entry = pkey(port->port, index)) >= 0; index++)
+		digest = (digest + (unsigned)entry + 1) * UINT64_C(0x9e3779b97f4a7c15);
+	if (entry == -ENODEV && digest)
+		port->pkey_digest = digest;
+	return port->pkey_digest != old;
+}
+
+void umad_port_poll(struct umad_port *port)
+{
+	const struct mdl_port_info *old = &port->info;
+	struct mdl_port_info info;
+	unsigned events = 0;
+
+	if (!object_is_open(&port->port->object) || query(port->port, &info))
+		return;
+	if (info.state != old->state)
+		events |= MDL_EVENT_STATE;
+	if (info.lid != old->lid || info.lmc != old->lmc)
+		events |= MDL_EVENT_LID;
+	if (info.sm_lid != old->sm_lid || info.sm_sl != old->sm_sl)
+		events |= MDL_EVENT_SM;
+	if (digest_pkeys(port))
+		events |= MDL_EVENT_PKEY;
+	port->info = info;
+	port_announce(port->port, events);
+}
+
+/* Nothing but removal makes a descriptor without agents ready. */
+static void removed(struct watch *watch, uint32_t events)
+{
+	struct umad_port *port = container_of(watch, struct umad_port, channel.watch);
+
+	(void)events;
+	channel_close(&port->channel);
+	monitor_lose(port->channel.host, port->port->device);
+}
+
+static struct mdl_port *add_to_device(struct host *host, struct umad_port *port)
+{
+	struct adapter *adapter = monitor_adapter(host, port->info.device);
+
+	if (!adapter || device_ensure(&host->context->object, adapter->name, &adapter->device))
+		return NULL;
+	return port_new(adapter->device, port->info.number, &umad_ops, port);
+}
+
+int umad_port_open(struct host *host, const struct mdl_port_info *info, int index,
+		   struct mdl_port **result)
+{
+	struct umad_port *port = calloc(1, sizeof(*port));
+	int error;
+
+	if (!port)
+		return -ENOMEM;
+	port->info = *info;
+	port->index = index;
+	error = channel_open(&port->channel, host, index, removed);
+	if (error)
+		goto free_port;
+	port->port = add_to_device(host, port);
+	if (!port->port) {
+		error = -ENOMEM;
+		goto close_channel;
+	}
+	digest_pkeys(port);
+	list_append(&host->ports, &port->link);
+	monitor_reconsider(host);
+	*result = port->port;
+	return 0;
+
+close_channel:
+	channel_close(&port->channel);
+free_port:
+	free(port);
+	return error;
+}

@@ -1,0 +1,117 @@
+/* Reading an agent's descriptor: requests, responses, and the records of timeouts. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "umad/umad.h"
+
+#define MEMORY_PAUSE (100 * MILLISECOND)
+
+enum { READS_IN_A_TURN = 64, HEADER_SIZE = offsetof(struct umad_packet, mad) };
+
+struct message {
+	struct umad_packet first;
+	struct mad *whole; /* from the heap, if it is longer than one packet */
+	size_t size;
+};
+
+static int read_long(int fd, struct message *message)
+{
+	size_t room = message->first.header.length;
+	char *buffer = room > sizeof(message->first) ? malloc(room) : NULL;
+	ssize_t size;
+
+	if (!buffer)
+		return -ENOMEM;
+	size = read(fd, buffer, room);
+	if (size < (ssize_t)sizeof(message->first)) {
+		int error = size < 0 ? -errno : -EAGAIN;
+
+		free(buffer);
+		return error;
+	}
+	message->size = (size_t)size - HEADER_SIZE;
+	/* The room that the header took is what sending the message back will need. */
+	message->whole = memmove(buffer, buffer + HEADER_SIZE, message->size);
+	return 0;
+}
+
+static int read_message(int fd, struct message *message)
+{
+	ssize_t size = read(fd, &message->first, sizeof(message->first));
+
+	if (size < 0)
+		return errno == ENOSPC ? read_long(fd, message) : -errno;
+	if (size < HEADER_SIZE + MAD_HEADER_SIZE)
+		return -EIO;
+	message->size = (size_t)size - HEADER_SIZE;
+	return 0;
+}
+
+static void fill(struct mdl_mad *mad, struct message *message)
+{
+	struct mdl_address source = umad_header_address(&message->first.header);
+
+	mad->small = message->first.mad;
+	mad_adopt(mad, message->whole ? message->whole : &mad->small, message->size, &source);
+	message->whole = NULL;
+}
+
+static void route(struct umad_agent *agent, struct message *message)
+{
+	const struct mad *header = &message->first.mad;
+	bool is_response = mad_is_response(header);
+	struct mdl_mad *mad;
+
+	if (message->first.header.status) {
+		mad = is_response ? NULL : umad_find_request(agent, header);
+		if (mad)
+			umad_request_expired(mad);
+		return;
+	}
+	mad = is_response ? umad_find_request(agent, header) : agent_receive_buffer(agent->agent);
+	if (!mad)
+		return;
+	fill(mad, message);
+	if (is_response)
+		umad_request_end(mad, 0);
+	else
+		agent_receive(agent->agent, mad);
+}
+
+static int receive_one(struct umad_agent *agent)
+{
+	struct message message = { 0 };
+	int error = read_message(agent->channel.watch.fd, &message);
+
+	if (!error && object_is_usable(&agent->agent->object) &&
+	    message.size <= MDL_DATA_MAX + class_header_size(message.first.mad.mgmt_class))
+		route(agent, &message);
+	free(message.whole);
+	return error;
+}
+
+void umad_receive_ready(struct watch *watch, uint32_t events)
+{
+	struct umad_agent *agent = container_of(watch, struct umad_agent, channel.watch);
+	struct loop *loop = channel_loop(&agent->channel);
+	int error = events & (EPOLLERR | EPOLLHUP) ? -EIO : 0;
+
+	for (unsigned reads = 0; !error && reads < READS_IN_A_TURN; reads++)
+		error = receive_one(agent);
+	agent->is_behind = !error;
+	if (error == -EIO) {
+		umad_agent_lose(agent);
+	} else if (error && error != -EAGAIN && error != -EINTR) {
+		/* A message cannot be dropped unread, and trying again at once would spin. */
+		watch_change(loop, watch, 0);
+		timer_start(loop, &agent->resume, MEMORY_PAUSE);
+	}
+}
+
+void umad_receive_resume(struct timer *timer)
+{
+	struct umad_agent *agent = container_of(timer, struct umad_agent, resume);
+
+	watch_change(channel_loop(&agent->channel), &agent->channel.watch, EPOLLIN);
+}

@@ -1,0 +1,256 @@
+/*
+ * Sends. The kernel cannot cancel one, so it is given a single try at a time and the retries are
+ * made here. It can also lose one without a word, so each try has a watchdog.
+ */
+#include <errno.h>
+#include <unistd.h>
+
+#include "umad/umad.h"
+
+/* How late the kernel may be with the record of a timeout. */
+#define GRACE (100 * MILLISECOND)
+/* The kernel waits no longer than this for an RMPP ACK. */
+#define LONGEST_ACK_WAIT (2 * SECOND)
+#define LONGEST_TIMEOUT (INT32_MAX * MILLISECOND)
+/* A generous guess at the pace of RMPP, whose progress the kernel does not show. */
+#define SEGMENT_TIME (500 * MICROSECOND)
+
+enum { MOST_POSTPONEMENTS = 100 };
+
+struct send {
+	struct umad_agent *agent;
+	struct mdl_mad *mad;
+	struct table_node by_tid;
+	struct timer watchdog;
+
+	/* What the kernel is told, and how long after a write the watchdog barks. */
+	uint64_t timeout;
+	unsigned kernel_retries;
+	uint64_t patience;
+
+	unsigned retries_left, postponements;
+	uint64_t written_at;
+	bool owed; /* the last try was not written, as the kernel still had the one before */
+};
+
+_Static_assert(sizeof(struct send) <= PROVIDER_STATE_SIZE, "a send fits into its MAD");
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static uint64_t most(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+static struct loop *loop_of(const struct send *send)
+{
+	return channel_loop(&send->agent->channel);
+}
+
+/* The kernel puts a number of its own into the upper half. */
+static uint32_t tid_of(const struct mad *header)
+{
+	return (uint32_t)be64toh(header->tid);
+}
+
+static bool is_long(const struct mdl_mad *mad)
+{
+	return mad->size > MDL_MAD_SIZE;
+}
+
+static uint64_t transfer_time(const struct mdl_mad *mad)
+{
+	size_t room = MDL_MAD_SIZE - class_header_size(mad->wire->mgmt_class);
+
+	return 2 * GRACE + mad->size / room * SEGMENT_TIME;
+}
+
+static bool is_local(const struct mad *smp)
+{
+	return smp->mgmt_class == MDL_CLASS_SMP_DIRECTED && !smp->hop_count;
+}
+
+static int write_all(const struct send *send, const void *bytes, size_t size)
+{
+	return write(send->agent->channel.watch.fd, bytes, size) < 0 ? -errno : 0;
+}
+
+/* ib_umad takes a header and its MAD only in one piece, so the MAD moves aside for a moment. */
+static int write_long(const struct send *send, const struct ib_user_mad_hdr *header)
+{
+	char *bytes = (char *)send->mad->wire;
+	size_t size = send->mad->size;
+	int error;
+
+	memmove(bytes + sizeof(*header), bytes, size);
+	memcpy(bytes, header, sizeof(*header));
+	error = write_all(send, bytes, sizeof(*header) + size);
+	memmove(bytes, bytes + sizeof(*header), size);
+	return error;
+}
+
+static int transmit(struct send *send)
+{
+	const struct mdl_mad *mad = send->mad;
+	struct umad_packet packet = { umad_header_from(&mad->peer), *mad->wire };
+	int error;
+
+	packet.header.id = send->agent->id;
+	packet.header.timeout_ms = (uint32_t)((send->timeout + MILLISECOND - 1) / MILLISECOND);
+	packet.header.retries = send->kernel_retries;
+	if (is_long(mad))
+		error = write_long(send, &packet.header);
+	else
+		error = write_all(send, &packet, sizeof(packet.header) + mad->size);
+	if (!error)
+		send->written_at = loop_of(send)->now;
+	return error;
+}
+
+void umad_request_end(struct mdl_mad *mad, int error)
+{
+	struct send *send = mad_provider_state(mad);
+
+	timer_stop(loop_of(send), &send->watchdog);
+	table_remove(&send->agent->waiting, &send->by_tid);
+	request_end(mad, error);
+}
+
+void umad_cancel(struct mdl_agent *user, struct mdl_mad *mad)
+{
+	(void)user;
+	umad_request_end(mad, -ECANCELED);
+}
+
+/* Any other failure of a write counts as a packet that was lost. */
+static void await(struct send *send, int write_error)
+{
+	send->owed = write_error == -EINVAL;
+	send->postponements = 0;
+	timer_start(loop_of(send), &send->watchdog, send->patience);
+}
+
+static void retry(struct send *send)
+{
+	if (!send->retries_left) {
+		umad_request_end(send->mad, -ETIMEDOUT);
+		return;
+	}
+	send->retries_left--;
+	await(send, transmit(send));
+}
+
+void umad_request_expired(struct mdl_mad *mad)
+{
+	struct send *send = mad_provider_state(mad);
+	uint64_t waited = loop_of(send)->now - send->written_at;
+
+	/* A record that comes far too soon is that of an earlier try, overtaken by the watchdog. */
+	if (send->owed)
+		await(send, transmit(send));
+	else if (waited >= least(send->timeout, LONGEST_ACK_WAIT) / 2)
+		retry(send);
+}
+
+static void bark(struct timer *timer)
+{
+	struct send *send = container_of(timer, struct send, watchdog);
+
+	/* The response may be among the messages that are still to be read. */
+	if (send->agent->is_behind && send->postponements++ < MOST_POSTPONEMENTS)
+		timer_start(loop_of(send), timer, GRACE);
+	else
+		retry(send);
+}
+
+/*
+ * Only the kernel knows which segments to repeat, so here the retries are its own. With a timeout
+ * of 2 s or less, Linux never repeats any once the first ACK has come. A longer one cures that, at
+ * the price of a first repeat after 2 s, which is paid if the caller would wait so long.
+ */
+static void plan_long_request(struct send *send, unsigned retries)
+{
+	uint64_t tries = (retries + UINT64_C(1)) * least(send->timeout, LONGEST_ACK_WAIT);
+
+	send->patience = transfer_time(send->mad) + most(tries, send->timeout);
+	send->kernel_retries = retries;
+	if (tries > LONGEST_ACK_WAIT) {
+		send->timeout = most(send->timeout, LONGEST_ACK_WAIT + MILLISECOND);
+		send->kernel_retries = (unsigned)((tries - 1) / LONGEST_ACK_WAIT);
+	}
+}
+
+static int send_request(struct send *send)
+{
+	const struct mdl_mad *mad = send->mad;
+	int error;
+
+	if (umad_find_request(send->agent, mad->wire))
+		return -EINVAL;
+	if (is_long(mad)) {
+		plan_long_request(send, mad->request.retries);
+	} else {
+		/* The kernel keeps no timer for a local SMP. */
+		send->patience = send->timeout + (is_local(mad->wire) ? 0 : GRACE);
+		send->retries_left = mad->request.retries;
+	}
+	error = transmit(send);
+	/* A TID that is not new may be refused because the kernel has yet to let go of it. */
+	if (error == -EIO || (error == -EINVAL && tid_of(mad->wire) == (uint32_t)mad->id))
+		return error;
+	table_add(&send->agent->waiting, &send->by_tid, tid_of(mad->wire));
+	await(send, error);
+	return 0;
+}
+
+/* The kernel never reports success, so being written is all the end that such a send has. */
+static int send_one_way(struct send *send)
+{
+	struct umad_agent *agent = send->agent;
+	struct mdl_mad *mad = send->mad;
+	int error;
+
+	if (mad_is_rmpp(mad->wire))
+		send->kernel_retries = mad->request.retries;
+	error = transmit(send);
+	if (error == -EIO || error == -EINVAL)
+		return error;
+	if (!error && is_long(mad))
+		agent->busy_until = most(agent->busy_until, send->written_at + transfer_time(mad));
+	request_end(mad, error);
+	return 0;
+}
+
+int umad_send(struct mdl_agent *user, struct mdl_mad *mad)
+{
+	struct send *send = mad_provider_state(mad);
+	int error;
+
+	/* The backlog still moves up while a context that was shut down is freed. */
+	if (context_of(&user->object)->silent)
+		return -ESHUTDOWN;
+	*send = (struct send){
+		.agent = user->provided,
+		.mad = mad,
+		.timeout = least(mad->request.timeout, LONGEST_TIMEOUT),
+	};
+	timer_init(&send->watchdog, bark);
+	loop_touch(loop_of(send));
+	error = send->timeout ? send_request(send) : send_one_way(send);
+	/* The device is gone, and the next turn of the loop will close the agent. */
+	return error == -EIO ? -ESHUTDOWN : error;
+}
+
+struct mdl_mad *umad_find_request(struct umad_agent *agent, const struct mad *header)
+{
+	table_for_each_match(node, &agent->waiting, tid_of(header)) {
+		struct mdl_mad *mad = container_of(node, struct send, by_tid)->mad;
+
+		if (mad->wire->mgmt_class == header->mgmt_class)
+			return mad;
+	}
+	return NULL;
+}

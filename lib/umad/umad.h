@@ -1,0 +1,128 @@
+/* What the files of the umad provider share. */
+#ifndef UMAD_UMAD_H
+#define UMAD_UMAD_H
+
+#include "core/agent.h"
+#include "core/umad_header.h"
+#include "umad/sysfs.h"
+
+#define UMAD_PATH "/dev/infiniband/umad%d"
+
+/* What one read() or write() carries, unless RMPP makes it longer. */
+struct umad_packet {
+	struct ib_user_mad_hdr header;
+	struct mad mad;
+};
+
+_Static_assert(offsetof(struct umad_packet, mad) == MAD_SPARE_ROOM, "a long MAD can take a header");
+
+/* Where a shutdown finds an open descriptor. Slots are reused, and last as long as the host. */
+struct slot {
+	struct slot *next;
+	_Atomic int fd; /* -1 if the slot is free */
+};
+
+struct host {
+	struct object object;
+	struct provider provider;
+	struct mdl_context *context;
+
+	struct slot *_Atomic slots;
+	_Atomic unsigned silencers; /* the shutdowns that are going through the slots just now */
+
+	struct list adapters, ports;
+	bool has_census; /* so that an unknown adapter is a new one */
+	struct task first_poll;
+	struct timer poll;
+};
+
+/* A device that sysfs has shown. */
+struct adapter {
+	struct list link;
+	struct device *device; /* once a port of it has been opened */
+	bool seen;
+	char name[DEVICE_NAME_MAX];
+};
+
+/* One open of a port's umad device. */
+struct channel {
+	struct watch watch;
+	struct host *host;
+	struct slot *slot; /* NULL once it is closed */
+};
+
+struct umad_port {
+	struct list link;
+	struct mdl_port *port;
+	struct channel channel; /* has no agent: it proves access, and tells of removal */
+	int index;		/* the N of umadN */
+
+	/* As of the last poll. */
+	struct mdl_port_info info;
+	uint64_t pkey_digest;
+};
+
+/* Each has its own descriptor, so that nothing queued for one can reach its successor. */
+struct umad_agent {
+	struct mdl_agent *agent;
+	struct channel channel;
+	uint32_t id;
+
+	struct table waiting; /* the requests, by the lower half of their TID */
+	bool is_behind;	      /* the last round of reads left messages in the kernel */
+	struct timer resume;  /* of reading, when memory was short */
+
+	uint64_t busy_until; /* by when the kernel should have sent the long messages that it has */
+	struct timer linger;
+	struct ref lingering;
+};
+
+static inline struct loop *channel_loop(const struct channel *channel)
+{
+	return &channel->host->context->loop;
+}
+
+/* channel.c */
+int channel_open(struct channel *channel, struct host *host, int index,
+		 void (*ready)(struct watch *, uint32_t));
+void channel_close(struct channel *channel); /* harmless if repeated */
+void channels_silence(struct host *host);    /* async-signal-safe */
+void channels_release(struct host *host);
+
+/* monitor.c */
+void monitor_init(struct host *host);
+void monitor_release(struct host *host);
+/* Starts or stops the polling, by whether anyone would hear of a change. */
+void monitor_reconsider(struct host *host);
+/* Compares the adapters with those that are known, and announces the difference. */
+void monitor_take_census(struct host *host);
+/* Finds or adds an adapter. NULL without memory. */
+struct adapter *monitor_adapter(struct host *host, const char *name);
+/* A descriptor has shown that @device is gone. */
+void monitor_lose(struct host *host, struct device *device);
+
+/* port.c */
+int umad_port_open(struct host *host, const struct mdl_port_info *info, int index,
+		   struct mdl_port **port);
+void umad_port_poll(struct umad_port *port);
+
+/* agent.c */
+int umad_agent_open(struct mdl_agent *user);
+void umad_agent_close(struct mdl_agent *user);
+void umad_agent_closed(struct mdl_agent *user);
+void umad_agent_lose(struct umad_agent *agent);
+
+/* receive.c */
+void umad_receive_ready(struct watch *watch, uint32_t events);
+void umad_receive_resume(struct timer *timer);
+
+/* send.c */
+int umad_send(struct mdl_agent *user, struct mdl_mad *mad);
+void umad_cancel(struct mdl_agent *user, struct mdl_mad *mad);
+/* The waiting request that has the TID and the class of @header, or NULL. */
+struct mdl_mad *umad_find_request(struct umad_agent *agent, const struct mad *header);
+void umad_request_end(struct mdl_mad *mad, int error);
+/* The kernel has given up waiting for the response. */
+void umad_request_expired(struct mdl_mad *mad);
+
+#endif
