@@ -28,7 +28,8 @@ static void port_has_changed(struct fabric_observer *observer, struct node_port 
 			     unsigned changes)
 {
 	struct server *server = container_of(observer, struct server, observer);
-	unsigned parts = changes & CHANGED_PKEYS ? SYSFS_PKEYS : SYSFS_INFO;
+	unsigned parts = (changes & CHANGED_PKEYS ? SYSFS_PKEYS : 0U) |
+			 (changes & ~(unsigned)CHANGED_PKEYS ? SYSFS_INFO : 0U);
 
 	table_for_each_match(node, &server->shown_devices,
 			     fabric_index(server->fabric, port->node)) {
@@ -38,9 +39,24 @@ static void port_has_changed(struct fabric_observer *observer, struct node_port 
 	}
 }
 
+static void device_has_changed(struct fabric_observer *observer, struct node *changed)
+{
+	struct server *server = container_of(observer, struct server, observer);
+
+	table_for_each_match(node, &server->shown_devices, fabric_index(server->fabric, changed)) {
+		struct shown_device *device = container_of(node, struct shown_device, by_node);
+
+		if (fabric_node_of(changed)->removed)
+			sysfs_hide(device);
+		else
+			complain(server, device, sysfs_show(device));
+	}
+}
+
 void hosts_init(struct server *server)
 {
 	server->observer.port_changed = port_has_changed;
+	server->observer.device_changed = device_has_changed;
 	server->fabric->observer = &server->observer;
 }
 

@@ -29,12 +29,6 @@ static void look_later(struct readiness *wait)
 		wait->interval += FIRST_LOOK;
 }
 
-static bool is_active(struct node_port *port, void *arg)
-{
-	(void)arg;
-	return port_state(port) == MDL_PORT_ACTIVE;
-}
-
 /* The port of a manager that has taken charge of it, and has made all that it reaches Active. */
 static struct node_port *finished_manager(struct server *server)
 {
@@ -42,8 +36,7 @@ static struct node_port *finished_manager(struct server *server)
 		struct node_port *port = client->at;
 
 		if (client_holds_issm(client) && port_lid(port) &&
-		    port_get(port, MDL_PORT_INFO_SM_LID) == port_lid(port) &&
-		    fabric_reach(port, is_active, NULL) == 1)
+		    port_get(port, MDL_PORT_INFO_SM_LID) == port_lid(port) && fabric_is_up(port))
 			return port;
 	}
 	return NULL;

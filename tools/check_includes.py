@@ -22,6 +22,7 @@ LIBRARY: dict[str, list[str]] = {
     "topology": ["base", "wire"],
     "node": ["wire"],
     "fabric": ["topology", "node", "engine"],
+    "control": ["fabric"],
 }
 # A layer may include itself and all that its arrows lead to. "lib" is the files directly in lib/.
 ARROWS: dict[str, list[str]] = LIBRARY | {

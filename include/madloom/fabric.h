@@ -21,6 +21,8 @@ enum mdl_fabric_flag {
 	/* Keeps the real clock. By default time jumps to the next timer when nothing else is due.
 	 */
 	MDL_FABRIC_REAL_TIME = 1 << 1,
+	/* Hops and agents take time, and too many SMPs at once are dropped. By default none does. */
+	MDL_FABRIC_HARDWARE_TIMING = 1 << 2,
 };
 
 struct mdl_fabric_opts {

@@ -26,7 +26,11 @@ static void fabric_close(struct object *object)
 /* Until now a closing port could still send its last words. */
 static void fabric_closed(struct object *object)
 {
-	traps_forget((struct mdl_fabric *)object);
+	struct mdl_fabric *fabric = (struct mdl_fabric *)object;
+
+	traps_forget(fabric);
+	faults_clear(fabric);
+	flights_forget(fabric);
 }
 
 static void fabric_free(struct object *object)
@@ -35,43 +39,51 @@ static void fabric_free(struct object *object)
 
 	fabric_unbuild(fabric);
 	topology_free(fabric->topology);
+	free(fabric->output);
 	free(fabric);
 }
 
 static const struct object_type fabric_type = { "fabric", fabric_close, fabric_closed,
 						fabric_free };
 
-/* The port that the file was discovered by, else the first that has a link. */
-static struct node_port *managing_port(struct mdl_fabric *fabric, struct topology_node *planned)
+/* The port that @name names; else the one the file was discovered by, or the first with a link. */
+static int find_sm_port(struct mdl_fabric *fabric, const char *name)
 {
-	struct node *node = fabric_node(fabric, planned);
-	uint8_t origin = fabric->topology->origin == planned ? fabric->topology->origin_port : 0;
+	const struct topology *topology = fabric->topology;
+	struct topology_place place = { .port = -1 };
+	struct topology_host host;
+	struct node *node;
+	int error = topology_find_host(topology, name, fabric_log(fabric), &host);
 
-	if (origin && is_end_port(&node->ports[origin]) && port_is_linked(&node->ports[origin]))
-		return &node->ports[origin];
-	for_each_end_port(port, node)
-		if (port_is_linked(port))
-			return port;
-	return &node->ports[first_end_port(node)];
+	if (!error && host.device_count == 1 && name)
+		error = topology_find_place(topology, name, fabric_log(fabric), &place);
+	else if (!error)
+		place.node = host.devices[0].node;
+	else if (error == -ENOENT)
+		error = topology_find_place(topology, name, fabric_log(fabric), &place);
+	if (error)
+		return error;
+	node = fabric_node(fabric, place.node);
+	if (place.port < 0 && place.node == topology->origin && topology->origin_port &&
+	    port_is_linked(&node->ports[topology->origin_port]))
+		place.port = topology->origin_port;
+	fabric->sm_port = place.port < 0 ? first_linked_end_port(node) :
+					   end_port_of(&node->ports[place.port]);
+	return 0;
 }
 
 static int load(struct mdl_fabric *fabric, const struct mdl_fabric_opts *opts)
 {
 	struct log *log = fabric_log(fabric);
-	struct topology_host sm_host;
 	int error = topology_load(opts->topology, log, &fabric->topology);
 
 	if (!error)
 		error = topology_find_host(fabric->topology, opts->host, log, &fabric->host);
+	if (!error && fabric_build(fabric))
+		error = open_failed(&fabric->object, "a fabric", -ENOMEM);
 	if (!error)
-		error = topology_find_host(fabric->topology, opts->sm_host, log, &sm_host);
-	if (error)
-		return error;
-	error = fabric_build(fabric);
-	if (error)
-		return open_failed(&fabric->object, "a fabric", error);
-	fabric->sm_port = managing_port(fabric, sm_host.devices[0].node);
-	return fabric->is_managed ? fabric_manage(fabric) : 0;
+		error = find_sm_port(fabric, opts->sm_host);
+	return !error && fabric->is_managed ? fabric_manage(fabric) : error;
 }
 
 /* Ports of two providers cannot be mixed, and no timer may be armed when the clock changes. */
@@ -91,7 +103,8 @@ int mdl_fabric_open_at(struct mdl_context *context, const struct mdl_fabric_opts
 	*result = NULL;
 	if (error)
 		return error;
-	if (opts.flags & ~(unsigned)(MDL_FABRIC_UNMANAGED | MDL_FABRIC_REAL_TIME))
+	if (opts.flags &
+	    ~(unsigned)(MDL_FABRIC_UNMANAGED | MDL_FABRIC_REAL_TIME | MDL_FABRIC_HARDWARE_TIMING))
 		return log_failure(&context->tree.log, -EINVAL,
 				   "cannot open a fabric: unknown flags");
 	if (!is_fresh(context))
@@ -111,7 +124,13 @@ int mdl_fabric_open_at(struct mdl_context *context, const struct mdl_fabric_opts
 	};
 	fabric->is_managed = !(opts.flags & MDL_FABRIC_UNMANAGED);
 	fabric->send_depth = opts.send_depth ? opts.send_depth : DEFAULT_SEND_DEPTH;
+	fabric->has_timing = opts.flags & MDL_FABRIC_HARDWARE_TIMING;
+	fabric->random = opts.seed;
 	list_init(&fabric->traps);
+	list_init(&fabric->flights);
+	list_init(&fabric->spare_flights);
+	list_init(&fabric->faults);
+	list_init(&fabric->taps);
 
 	error = load(fabric, &opts);
 	if (error) {

@@ -15,6 +15,11 @@ struct fabric_node {
 	uint64_t visit;	       /* the last walk or search that came here */
 	bool removed;	       /* from its host; on the wire it is still there */
 	bool muted;
+	bool has_twin; /* another node has its description */
+
+	/* Of its management processor, if the fabric has timing. */
+	uint16_t queued_smps;
+	uint64_t busy_until;
 };
 
 /* Whoever shows the fabric to others. It is told before the MAD that caused a change is answered.
@@ -22,6 +27,8 @@ struct fabric_node {
 struct fabric_observer {
 	void (*port_changed)(struct fabric_observer *observer, struct node_port *port,
 			     unsigned changes);
+	/* It has been removed from its host, or added again. */
+	void (*device_changed)(struct fabric_observer *observer, struct node *node);
 };
 
 struct mdl_fabric {
@@ -37,7 +44,7 @@ struct mdl_fabric {
 	struct node_port *ports;   /* of all nodes */
 	struct topology_host host;
 	struct node_port *sm_port;
-	bool is_managed;
+	bool is_managed, has_timing, knows_twins;
 	unsigned send_depth;
 
 	uint64_t visits;
@@ -45,6 +52,14 @@ struct mdl_fabric {
 	struct table traps_by_port;
 	struct list traps;
 	uint32_t last_trap_tid;
+	struct list flights, spare_flights;
+	size_t flight_count;
+	struct list faults;
+	unsigned last_fault_number;
+	uint64_t random;
+	struct list taps;
+
+	char *output; /* of the last mdl_fabric_control() */
 };
 
 static inline struct fabric_node *fabric_node_of(const struct node *node)
@@ -79,6 +94,11 @@ static inline struct log *fabric_log(const struct mdl_fabric *fabric)
 	return &fabric->object.tree->log;
 }
 
+static inline bool fabric_has_faults(const struct mdl_fabric *fabric)
+{
+	return !list_is_empty(&fabric->faults);
+}
+
 static inline bool port_is_linked(const struct node_port *port)
 {
 	return port_state(port) != MDL_PORT_DOWN;
@@ -101,10 +121,17 @@ static inline bool port_is_linked(const struct node_port *port)
 int fabric_build(struct mdl_fabric *fabric);
 void fabric_unbuild(struct mdl_fabric *fabric);
 
+/* names.c: a node's description if it is the node's alone, else its id; and NODE:PORT, quoted. */
+enum { PORT_NAME_MAX = 96 };
+const char *node_name(const struct node *node);
+char *port_name(const struct node_port *port, char name[PORT_NAME_MAX]);
+
 /* provider.c */
 extern const struct provider fabric_provider;
 /* Opens end port @port, with no handle. -ENODEV if its device is removed. */
 int fabric_open_port(struct node_port *port, struct mdl_port **result);
+/* Takes the device from its host, closing all beneath it, or gives it back. */
+void fabric_set_removed(struct node *node, bool removed);
 void fabric_describe_port(const struct node_port *port, struct mdl_port_info *info);
 
 /* link.c */
@@ -118,11 +145,15 @@ int fabric_manage(struct mdl_fabric *fabric);
 int fabric_route(struct mdl_fabric *fabric, uint16_t top);
 
 /*
- * reach.c: calls @visit for each linked port that a directed route from end port @from reaches,
- * until that returns false. Returns whether it never did, or -ENOMEM.
+ * reach.c: whether a manager at end port @from has nothing left to do. All that a directed route
+ * reaches is Active, no switch there has news for it, and no route to any of that is cut.
  */
-int fabric_reach(struct node_port *from, bool (*visit)(struct node_port *port, void *arg),
-		 void *arg);
+bool fabric_is_up(struct node_port *from);
+struct node_port *first_linked_end_port(struct node *node); /* or else the first */
+
+/* fault.c and flight.c */
+void faults_clear(struct mdl_fabric *fabric);
+void flights_forget(struct mdl_fabric *fabric);
 
 /* trap.c */
 void trap_raise(struct node_port *port, const uint8_t notice[SMP_DATA_SIZE]);

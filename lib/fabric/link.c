@@ -123,17 +123,26 @@ static enum local_verdict offer(struct link *link, struct mad *smp)
 {
 	struct node_port *port = own(link)->port;
 	struct node_request request = { .port = port, .slid = MDL_LID_PERMISSIVE, .mad = smp };
+	bool is_tapped = !list_is_empty(&fabric_of(port)->taps);
+	bool is_mute = fabric_node_of(port->node)->muted || port->node->off;
 	enum node_verdict verdict;
 
-	if (context_of_link(own(link))->silent || fabric_node_of(port->node)->muted)
+	if (context_of_link(own(link))->silent)
 		return LOCAL_SWALLOWED;
 	fabric_of(port)->packets_sent++;
-	verdict = node_handle(&request);
+	verdict = is_mute ? NODE_REFUSES : node_screen(&request);
+	if (is_tapped && verdict == NODE_REFUSES)
+		packet_show_local(port, smp, is_mute ? "the node is muted or down" : "bad M_Key");
+	else if (is_tapped)
+		packet_show_local(port, smp, NULL);
+	if (verdict != NODE_ANSWERS)
+		return verdict == NODE_IGNORES ? LOCAL_IGNORED : LOCAL_SWALLOWED;
+	node_answer(&request);
+	if (is_tapped)
+		packet_show_local(port, smp, NULL);
 	if (request.retrain)
 		port_retrain(request.retrain);
-	if (verdict == NODE_IGNORES)
-		return LOCAL_IGNORED;
-	return verdict == NODE_ANSWERS ? LOCAL_ANSWERED : LOCAL_SWALLOWED;
+	return LOCAL_ANSWERED;
 }
 
 static void query(struct link *link, struct mdl_port_info *info)

@@ -4,7 +4,8 @@
 
 #include "fabric/fabric.h"
 
-enum { GID_SIZE = 16 };
+/* No route has more hops than a subnet has LIDs. */
+enum { GID_SIZE = 16, MAX_LID_HOPS = MDL_LID_UNICAST_MAX };
 
 struct packet {
 	struct mad mad;
@@ -12,6 +13,7 @@ struct packet {
 	uint32_t source_qp, destination_qp, qkey;
 	uint8_t sl;
 	bool has_grh;
+	uint16_t hops; /* by LID; it is in no header */
 	struct {
 		uint8_t source[GID_SIZE], destination[GID_SIZE];
 		uint32_t flow_label;
@@ -25,6 +27,15 @@ static inline bool packet_is_vl15(const struct packet *packet)
 	return !packet->source_qp;
 }
 
+/* Sees every packet, on fabric->taps. Either call may be NULL, and neither may change the list. */
+struct tap {
+	struct list link;
+	void (*sent)(struct tap *tap, const struct packet *packet, uint64_t time);
+	/* It has come to @port, and was lost there for @reason unless that is NULL. */
+	void (*ended)(struct tap *tap, const struct packet *packet, const struct node_port *origin,
+		      const struct node_port *port, const char *reason);
+};
+
 enum { BY_LID = -1 };
 
 /*
@@ -32,6 +43,9 @@ enum { BY_LID = -1 };
  * leaves by port @exit of the node, or BY_LID. Only tasks and timers may call it.
  */
 void packet_send(struct node_port *port, struct packet *packet, int exit);
+
+/* Shows the taps an SMP that never leaves @port. */
+void packet_show_local(struct node_port *port, const struct mad *smp, const char *reason);
 
 /* The port's GID at @index, which is all zeros in its lower half if there is none. */
 void port_gid(const struct node_port *port, unsigned index, uint8_t gid[GID_SIZE]);

@@ -64,6 +64,21 @@ int fabric_open_port(struct node_port *port, struct mdl_port **result)
 	return error ? error : fabric_link_open(port, node->device, result);
 }
 
+void fabric_set_removed(struct node *node, bool removed)
+{
+	struct mdl_fabric *fabric = fabric_of(node->ports);
+
+	if (fabric_node_of(node)->removed == removed)
+		return;
+	fabric_node_of(node)->removed = removed;
+	if (fabric_node_of(node)->device)
+		device_remove(fabric_node_of(node)->device);
+	if (fabric->observer)
+		fabric->observer->device_changed(fabric->observer, node);
+	context_announce(context_of(&fabric->object),
+			 removed ? MDL_EVENT_DEVICE_REMOVED : MDL_EVENT_DEVICE_ADDED);
+}
+
 /* The devices that @name means: one of the context's own host, else any node or host. */
 static int find_devices(struct mdl_fabric *fabric, const char *name, struct topology_host *host)
 {

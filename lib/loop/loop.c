@@ -147,11 +147,17 @@ static uint64_t after(const struct loop *loop, uint64_t delay)
 
 void timer_start(struct loop *loop, struct timer *timer, uint64_t delay)
 {
-	timer_stop(loop, timer);
-	if (delay == FOREVER)
-		return;
 	loop_touch(loop);
-	heap_insert(&loop->timers, &timer->node, after(loop, delay));
+	if (delay == FOREVER)
+		timer_stop(loop, timer);
+	else
+		timer_start_at(loop, timer, after(loop, delay));
+}
+
+void timer_start_at(struct loop *loop, struct timer *timer, uint64_t time)
+{
+	timer_stop(loop, timer);
+	heap_insert(&loop->timers, &timer->node, time);
 	timer->armed = true;
 	if (loop->timers.least == &timer->node)
 		advertise(loop);

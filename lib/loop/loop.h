@@ -74,6 +74,9 @@ static inline void timer_init(struct timer *timer, void (*expire)(struct timer *
 /* Arms or moves @timer; a @delay of FOREVER stops it. */
 void timer_start(struct loop *loop, struct timer *timer, uint64_t delay);
 
+/* Likewise for a @time on the clock. Timers that are past expire in the order of their times. */
+void timer_start_at(struct loop *loop, struct timer *timer, uint64_t time);
+
 static inline void timer_stop(struct loop *loop, struct timer *timer)
 {
 	if (timer->armed)

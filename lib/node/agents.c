@@ -30,39 +30,44 @@ uint16_t class_port_info(struct node_request *request, uint16_t capabilities,
 	return 0;
 }
 
-/* Returns NODE_ANSWERS for an SMP that is the SMA's to answer. */
-static enum node_verdict screen_smp(struct node_request *request)
+static const struct agent *agent_for(const struct mad *mad)
 {
-	struct node_port *end = end_port_of(request->port);
-	const struct mad *smp = request->mad;
-	enum m_key_verdict key;
-
-	if (smp->method == MDL_METHOD_TRAP_REPRESS)
-		return end->node->world->repress(end, be64toh(smp->tid)) ? NODE_SWALLOWS :
-									   NODE_IGNORES;
-	if (!mad_is_get_or_set(smp))
-		return NODE_IGNORES;
-	key = port_check_m_key(end, smp, request->slid);
-	if (key == M_KEY_BAD)
-		return NODE_SWALLOWS;
-	request->hide_m_key = key == M_KEY_HIDDEN;
-	return be16toh(smp->attribute) == MDL_ATTR_SM_INFO ? NODE_IGNORES : NODE_ANSWERS;
-}
-
-enum node_verdict node_handle(struct node_request *request)
-{
-	struct mad *mad = request->mad;
 	const struct agent *agent = agents;
-	enum node_verdict verdict = mad_is_get_or_set(mad) ? NODE_ANSWERS : NODE_IGNORES;
 
 	while (agent->handle && agent->mgmt_class != mad->mgmt_class)
 		agent++;
-	if (!agent->handle)
-		return NODE_IGNORES;
-	if (class_is_smp(mad->mgmt_class))
-		verdict = screen_smp(request);
-	if (verdict == NODE_ANSWERS)
-		mad_turn_round(mad, mad->class_version == agent->version ? agent->handle(request) :
-									   MDL_STATUS_BAD_VERSION);
-	return verdict;
+	return agent;
+}
+
+bool node_has_agent_for(const struct mad *mad)
+{
+	return mad_is_get_or_set(mad) && agent_for(mad)->handle &&
+	       !(class_is_smp(mad->mgmt_class) && be16toh(mad->attribute) == MDL_ATTR_SM_INFO);
+}
+
+enum node_verdict node_screen(struct node_request *request)
+{
+	struct node_port *end = end_port_of(request->port);
+	const struct mad *mad = request->mad;
+
+	if (class_is_smp(mad->mgmt_class) && mad->method == MDL_METHOD_TRAP_REPRESS)
+		return end->node->world->repress(end, be64toh(mad->tid)) ? NODE_SWALLOWS :
+									   NODE_IGNORES;
+	if (class_is_smp(mad->mgmt_class) && mad_is_get_or_set(mad)) {
+		enum m_key_verdict key = port_check_m_key(end, mad, request->slid);
+
+		if (key == M_KEY_BAD)
+			return NODE_REFUSES;
+		request->hide_m_key = key == M_KEY_HIDDEN;
+	}
+	return node_has_agent_for(mad) ? NODE_ANSWERS : NODE_IGNORES;
+}
+
+void node_answer(struct node_request *request)
+{
+	struct mad *mad = request->mad;
+	const struct agent *agent = agent_for(mad);
+
+	mad_turn_round(mad, mad->class_version == agent->version ? agent->handle(request) :
+								   MDL_STATUS_BAD_VERSION);
 }

@@ -1,3 +1,6 @@
+#include <stdio.h>
+#include <strings.h>
+
 #include "base/util.h"
 #include "node/node.h"
 
@@ -130,6 +133,45 @@ void counter_unusual_packet(struct node_port *port, enum direction direction, ui
 			 (struct flow){ MAD_WORDS + (has_grh ? GRH_WORDS : 0U), 1 });
 }
 
+static const struct counter_array arrays[] = {
+	{ 0x17, 2, 32, COUNTER_OTHERS, { "PortOpRcvPkts", "PortOpRcvData" } },
+	{ 0x18, 2, 32, COUNTER_OTHERS + 2, { "PortXmitFlowPkts", "PortRcvFlowPkts" } },
+	{ 0x19, SL_COUNT, 16, COUNTER_OTHERS + 4, { "PortVLOpPackets" } },
+	{ 0x1a, SL_COUNT, 32, COUNTER_OTHERS + 4 + SL_COUNT, { "PortVLOpData" } },
+	{ 0x1b,
+	  SL_COUNT,
+	  2,
+	  COUNTER_OTHERS + 4 + 2 * SL_COUNT,
+	  { "PortVLXmitFlowCtlUpdateErrors" } },
+	{ 0x1c, SL_COUNT, 16, COUNTER_OTHERS + 4 + 3 * SL_COUNT, { "PortVLXmitWait" } },
+	{ 0x36, SL_COUNT, 32, COUNTER_SL_DATA, { "XmtDataSL" } },
+	{ 0x37, SL_COUNT, 32, COUNTER_SL_DATA + SL_COUNT, { "RcvDataSL" } },
+};
+
+const struct counter_array *counter_array_find(uint16_t attribute)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)
+		if (arrays[i].attribute == attribute)
+			return &arrays[i];
+	return NULL;
+}
+
+static bool named_in_array(const char *name, enum counter *counter)
+{
+	for (const struct counter_array *array = arrays; array < arrays + ARRAY_SIZE(arrays);
+	     array++) {
+		for (unsigned i = 0; i < array->count; i++) {
+			char indexed[48];
+
+			snprintf(indexed, sizeof(indexed), "%s%u", array->names[0], i);
+			*counter = array->first + i;
+			if (!strcasecmp(name, array->names[1] ? array->names[i] : indexed))
+				return true;
+		}
+	}
+	return false;
+}
+
 bool counter_named(const char *name, enum counter *counter)
 {
 	/* These attributes list their counters in the order of enum counter, after the selects. */
@@ -154,5 +196,5 @@ bool counter_named(const char *name, enum counter *counter)
 			return true;
 		}
 	}
-	return false;
+	return named_in_array(name, counter);
 }

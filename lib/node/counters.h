@@ -48,9 +48,20 @@ enum counter {
 	COUNTER_LIFETIME,
 	COUNTER_HOQ_LIFETIME,
 
-	COUNTER_SL_DATA, /* sent, for each SL; then received */
-	COUNTER_KINDS = COUNTER_SL_DATA + 2 * SL_COUNT,
+	COUNTER_SL_DATA,				 /* sent, for each SL; then received */
+	COUNTER_OTHERS = COUNTER_SL_DATA + 2 * SL_COUNT, /* which nothing but a command changes */
+	COUNTER_KINDS = COUNTER_OTHERS + 4 + 4 * SL_COUNT,
 };
+
+/* An attribute that is an array of counters of one width, after the selects. */
+struct counter_array {
+	uint16_t attribute;
+	uint8_t count, bits;
+	enum counter first;
+	const char *names[2]; /* of both, or what precedes the index in each name */
+};
+
+const struct counter_array *counter_array_find(uint16_t attribute);
 
 /* Data that is only pretended to flow, on SL 0, so that monitors have something to see. */
 struct traffic {

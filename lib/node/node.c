@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/util.h"
+
 /* Only what is implemented is announced. */
 enum {
 	CAPABILITY_TRAPS = 1 << 3,
@@ -115,6 +117,38 @@ void node_release(struct node *node)
 		free(extra);
 	}
 	free(node->forwarding.bytes);
+}
+
+void node_forget(struct node *node)
+{
+	static const enum mdl_field settings[] = {
+		MDL_PORT_INFO_M_KEY,
+		MDL_PORT_INFO_M_KEY_PROTECT,
+		MDL_PORT_INFO_M_KEY_LEASE,
+		MDL_PORT_INFO_SM_LID,
+		MDL_PORT_INFO_SM_SL,
+		MDL_PORT_INFO_ENFORCE_INBOUND,
+		MDL_PORT_INFO_ENFORCE_OUTBOUND,
+		MDL_PORT_INFO_M_KEY_VIOLATIONS,
+		MDL_PORT_INFO_P_KEY_VIOLATIONS,
+		MDL_PORT_INFO_Q_KEY_VIOLATIONS,
+	};
+
+	node_release(node);
+	node->forwarding = (struct port_table){ 0 };
+	memset(node->switch_info, 0, sizeof(node->switch_info));
+	if (node_is_switch(node))
+		switch_init(node);
+	for (unsigned number = 0; number <= node->id.port_count; number++) {
+		struct node_port *port = &node->ports[number];
+
+		port->extra = NULL;
+		port->packets[SENT] = port->packets[RECEIVED] = 0;
+		for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+			port_set(port, settings[i], 0);
+		if (port_get(port, MDL_PORT_INFO_PHYSICAL_STATE) == MDL_PHYSICAL_DISABLED)
+			port_set(port, MDL_PORT_INFO_PHYSICAL_STATE, MDL_PHYSICAL_POLLING);
+	}
 }
 
 struct port_extra *port_extra(struct node_port *port)

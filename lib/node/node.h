@@ -130,6 +130,20 @@ static inline uint16_t port_lid(const struct node_port *port)
 	return (uint16_t)port_get(port, MDL_PORT_INFO_LID);
 }
 
+static inline bool port_has_lid(const struct node_port *end, uint16_t lid)
+{
+	return port_lid(end) && !((lid ^ port_lid(end)) >> port_get(end, MDL_PORT_INFO_LMC));
+}
+
+/* The entry for @lid in a switch's forwarding table. */
+static inline unsigned node_route(const struct node *node, uint16_t lid)
+{
+	if (lid > mdl_field_get(node->switch_info, MDL_SWITCH_INFO_LINEAR_FDB_TOP) ||
+	    lid >= node->forwarding.size)
+		return NO_ROUTE;
+	return node->forwarding.bytes[lid];
+}
+
 /* The LID that the port shows: an adapter's is the permissive one while it is down. */
 uint16_t port_shown_lid(const struct node_port *port);
 
@@ -144,6 +158,8 @@ void node_init(struct node *node, struct node_world *world, const struct node_id
 	       struct node_port *ports, struct rate best);
 /* Gives @port the rate of the cable that now joins it to @peer. Neither link changes yet. */
 void port_connect(struct node_port *port, struct node_port *peer, struct rate rate);
+/* Forgets all that a manager has set, and the counters, as a loss of power does. Keeps the LIDs. */
+void node_forget(struct node *node);
 void node_release(struct node *node);
 struct port_extra *port_extra(struct node_port *port); /* NULL without memory */
 void node_describe(struct node *node, const char *description);
@@ -204,6 +220,7 @@ enum m_key_verdict port_check_m_key(struct node_port *port, const struct mad *sm
 enum node_verdict {
 	NODE_IGNORES, /* it is for the host's software */
 	NODE_SWALLOWS,
+	NODE_REFUSES, /* for its M_Key */
 	NODE_ANSWERS,
 };
 
@@ -216,7 +233,10 @@ struct node_request {
 	bool hide_m_key;
 };
 
-enum node_verdict node_handle(struct node_request *request);
+bool node_has_agent_for(const struct mad *mad);
+enum node_verdict node_screen(struct node_request *request);
+/* After NODE_ANSWERS: obeys the request, and turns it into the answer. */
+void node_answer(struct node_request *request);
 
 static inline bool request_is_set(const struct node_request *request)
 {

@@ -16,13 +16,9 @@ enum {
 
 enum {
 	ATTR_SAMPLES_CONTROL = 0x10,
-	ATTR_OP_RCV_COUNTERS = 0x17,
-	ATTR_VL_XMIT_WAIT_COUNTERS = 0x1c,
 	ATTR_EXTENDED_SPEEDS_COUNTERS = 0x1f,
 	ATTR_VL_CONGESTION = 0x30,
 	ATTR_VL_XMIT_TIME_CONGESTION = 0x35,
-	ATTR_XMIT_DATA_SL = 0x36,
-	ATTR_RCV_DATA_SL = 0x37,
 };
 
 /* One counter as an attribute shows it. */
@@ -131,22 +127,22 @@ static uint16_t show(struct node_request *request, const struct view *views, siz
 	return 0;
 }
 
-static uint16_t data_by_sl(struct node_request *request, enum direction direction)
+static uint16_t show_array(struct node_request *request, const struct counter_array *array)
 {
 	struct view views[SL_COUNT];
+	unsigned bits = array->bits;
 
-	for (unsigned sl = 0; sl < SL_COUNT; sl++)
-		views[sl] =
-			(struct view){ (enum mdl_field)MDL_FIELD_VALUE(32 + 32 * sl, 32U, 0U, 0U),
-				       COUNTER_SL_DATA + direction * SL_COUNT + sl, sl };
-	return show(request, views, SL_COUNT, 0);
+	for (unsigned i = 0; i < array->count; i++)
+		views[i] =
+			(struct view){ (enum mdl_field)MDL_FIELD_VALUE(32 + bits * i, bits, 0U, 0U),
+				       array->first + i, i };
+	return show(request, views, array->count, 0);
 }
 
-/* These count sampling, flow control, congestion and line errors: none happens here. */
+/* These count sampling, congestion and line errors: none happens here. */
 static bool is_always_zero(uint16_t id)
 {
 	return id == ATTR_SAMPLES_CONTROL || id == ATTR_EXTENDED_SPEEDS_COUNTERS ||
-	       (id >= ATTR_OP_RCV_COUNTERS && id <= ATTR_VL_XMIT_WAIT_COUNTERS) ||
 	       (id >= ATTR_VL_CONGESTION && id <= ATTR_VL_XMIT_TIME_CONGESTION);
 }
 
@@ -172,11 +168,9 @@ uint16_t pma_handle(struct node_request *request)
 		return show(request, rcv_error_details, ARRAY_SIZE(rcv_error_details), 0);
 	case MDL_ATTR_XMIT_DISCARD_DETAILS:
 		return show(request, xmit_discard_details, ARRAY_SIZE(xmit_discard_details), 0);
-	case ATTR_XMIT_DATA_SL:
-		return data_by_sl(request, SENT);
-	case ATTR_RCV_DATA_SL:
-		return data_by_sl(request, RECEIVED);
 	default:
+		if (counter_array_find(id))
+			return show_array(request, counter_array_find(id));
 		return is_always_zero(id) ? show(request, NULL, 0, 0) : MDL_STATUS_UNSUPPORTED;
 	}
 }

@@ -186,6 +186,47 @@ int topology_find_node(const struct topology *topology, const char *name, struct
 	return 0;
 }
 
+static int port_with_guid(const struct topology_node *node, const char *name)
+{
+	uint64_t guid;
+
+	if (!span_to_hex(span_trim(span_of(name)), &guid) || guid == node->guid)
+		return -1;
+	for (unsigned number = 1; number <= topology_last_end_port(node); number++)
+		if (node->ports[number].guid == guid)
+			return (int)number;
+	return -1;
+}
+
+int topology_find_place(const struct topology *topology, const char *name, struct log *log,
+			struct topology_place *place)
+{
+	const char *colon = strrchr(name, ':');
+	size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
+	char node[LOG_LINE_MAX];
+	struct log quiet = { 0 };
+	unsigned long port;
+	int error;
+
+	if (!digits || colon[1 + digits]) {
+		error = topology_find_node(topology, name, log, &place->node);
+		place->port = error ? -1 : port_with_guid(place->node, name);
+		return error;
+	}
+	snprintf(node, sizeof(node), "%.*s", (int)(colon - name), name);
+	error = topology_find_node(topology, node, log, &place->node);
+	/* A description may end like a port. */
+	place->port = -1;
+	if (error)
+		return topology_find_node(topology, name, &quiet, &place->node) ? error : 0;
+	port = strtoul(colon + 1, NULL, 10);
+	if (port > place->node->port_count || port < topology_first_end_port(place->node))
+		return log_failure(log, -EINVAL, "no port %s on \"%s\", whose ports are 1 to %u",
+				   colon + 1, node, place->node->port_count);
+	place->port = (int)port;
+	return 0;
+}
+
 static struct topology_node *default_node(const struct topology *topology)
 {
 	if (topology->origin)

@@ -64,6 +64,15 @@ void topology_free(struct topology *topology);
 int topology_find_node(const struct topology *topology, const char *name, struct log *log,
 		       struct topology_node **node);
 
+struct topology_place {
+	struct topology_node *node;
+	int port; /* -1 if none was named */
+};
+
+/* Likewise for NODE or NODE:PORT. The GUID of one of an adapter's ports names that port. */
+int topology_find_place(const struct topology *topology, const char *name, struct log *log,
+			struct topology_place *place);
+
 enum { HOST_MAX_DEVICES = 32, DEVICE_NAME_MAX = 19 };
 
 /* What a program sees when it is attached somewhere. */

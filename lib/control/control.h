@@ -1,0 +1,40 @@
+/* The commands that change a fabric: those of `madloom ctl` and of mdl_fabric_control(). */
+#ifndef CONTROL_CONTROL_H
+#define CONTROL_CONTROL_H
+
+#include "fabric/fabric.h"
+
+enum { CONTROL_MAX_WORDS = 32, CONTROL_LINE_MAX = 1024 };
+
+struct words {
+	char *word[CONTROL_MAX_WORDS + 1]; /* ends with NULL */
+	char text[CONTROL_LINE_MAX + 1];
+};
+
+/*
+ * Splits @line at blanks, up to a # that starts a word. Quotes keep blanks, and ibsim's "node"[3]
+ * becomes node:3. Returns 0, or -EINVAL with the cause in log->error.
+ */
+int words_split(struct words *words, const char *line, struct log *log);
+
+/* What a command leaves to its caller, who alone knows how to wait. */
+struct control_wait {
+	bool until_up; /* a manager has brought the subnet up; then @span is the limit */
+	uint64_t span;
+};
+
+/*
+ * Obeys @words, and leaves what they print in fabric->output. Returns 0, or a negative errno with
+ * the cause in the log, having changed nothing.
+ */
+int control_run(struct mdl_fabric *fabric, char *const *words, struct control_wait *wait);
+
+static inline const char *control_output(const struct mdl_fabric *fabric)
+{
+	return fabric->output ? fabric->output : "";
+}
+
+/* The commands, a line each, for --help. */
+extern const char control_help[];
+
+#endif

@@ -1,0 +1,96 @@
+/* Whole nodes: their power, their silence, their names, their hosts and their traps. */
+#include <stdio.h>
+#include <string.h>
+
+#include "control/command.h"
+
+static bool is_verb(const struct command *command, const char *second)
+{
+	return !strcmp(command->verb->second, second);
+}
+
+void node_power(struct command *command)
+{
+	struct node *node = read_node(command);
+
+	if (!read_end(command) || node->off == is_verb(command, "down"))
+		return;
+	node->off = !node->off;
+	if (!node->off) {
+		node_forget(node);
+		/* The static manager keeps no record by which to give a port its old LID. */
+		for_each_end_port(port, node) {
+			if (!command->fabric->is_managed)
+				port_set(port, MDL_PORT_INFO_LID, 0);
+			port_changed(port, CHANGED_INFO | CHANGED_PKEYS | CHANGED_GUIDS);
+		}
+	}
+	for (unsigned number = first_end_port(node); number <= node->id.port_count; number++)
+		if (port_is_linked(&node->ports[number]) == node->off)
+			port_retrain(&node->ports[number]);
+}
+
+void node_mute(struct command *command)
+{
+	struct node *node = read_node(command);
+
+	if (read_end(command))
+		fabric_node_of(node)->muted = is_verb(command, "mute");
+}
+
+void node_set_description(struct command *command)
+{
+	struct node *node = read_node(command);
+	const char *word = read_word(command, "TEXT");
+	char text[SMP_DATA_SIZE + 1];
+	size_t size = 0;
+
+	for (const char *blank = ""; word && size < sizeof(text); blank = " ") {
+		size += (size_t)snprintf(text + size, sizeof(text) - size, "%s%s", blank, word);
+		word = *command->next ? *command->next++ : NULL;
+	}
+	if (size >= sizeof(text))
+		fail(command, -EINVAL, "a description has at most %d bytes", SMP_DATA_SIZE);
+	if (!read_end(command))
+		return;
+	command->fabric->knows_twins = false;
+	node_describe(node, text);
+}
+
+void device_presence(struct command *command)
+{
+	struct node *node = read_node(command);
+
+	if (read_end(command))
+		fabric_set_removed(node, is_verb(command, "remove"));
+}
+
+static bool is_trap(uint64_t number)
+{
+	return (number >= TRAP_LINK_STATE && number <= TRAP_FLOW_CONTROL) ||
+	       number == TRAP_LOCAL_CHANGE || number == TRAP_SYSTEM_GUID ||
+	       (number >= TRAP_BAD_M_KEY && number <= TRAP_BAD_Q_KEY);
+}
+
+void raise_trap(struct command *command)
+{
+	struct place place = read_place(command);
+	uint64_t number = read_number(command, "NUMBER", UINT16_MAX);
+	const struct node_port *end;
+	char name[PORT_NAME_MAX];
+
+	if (!read_end(command))
+		return;
+	end = end_port_at(place);
+	if (!is_trap(number))
+		fail(command, -EINVAL, "no trap %u; there are 128 to 131, 144, 145 and 256 to 258",
+		     (unsigned)number);
+	else if (!port_is_linked(end) || !port_lid(end) || !port_get(end, MDL_PORT_INFO_SM_LID))
+		fail(command, -ENETDOWN, "%s cannot send a trap: it %s", port_name(end, name),
+		     port_is_linked(end) ? "knows of no subnet manager" : "is down");
+	else if (place.port)
+		port_trap(place.port, (enum trap_number)number, NULL);
+	else
+		port_trap(node_is_switch(place.node) ? &place.node->ports[1] : end_port_at(place),
+			  (enum trap_number)number, NULL);
+}

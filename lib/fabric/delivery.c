@@ -1,0 +1,173 @@
+/* A packet at the end port that it is for: its keys, the node's agents, and their answer. */
+#include <string.h>
+
+#include "fabric/walk.h"
+
+void port_gid(const struct node_port *port, unsigned index, uint8_t gid[GID_SIZE])
+{
+	uint64_t halves[] = { htobe64(port_get(port, MDL_PORT_INFO_GID_PREFIX)),
+			      htobe64(port->guid) };
+
+	if (index)
+		port_table_read(port, TABLE_GUIDS, index * sizeof(uint64_t), &halves[1],
+				sizeof(uint64_t));
+	memcpy(gid, halves, GID_SIZE);
+}
+
+/* Only the GUID is compared, since a port also answers to the default prefix. */
+static bool find_gid(struct walk *walk, const struct node_port *end)
+{
+	for (walk->gid_index = 0; walk->gid_index < port_get(end, MDL_PORT_INFO_GUID_CAP);
+	     walk->gid_index++) {
+		uint8_t gid[GID_SIZE];
+
+		port_gid(end, walk->gid_index, gid);
+		if (!memcmp(gid + 8, walk->packet->grh.destination + 8, 8))
+			return true;
+	}
+	return false;
+}
+
+/* Returns why QP1 refuses the packet, or NULL. */
+static const char *check_keys(struct walk *walk, struct node_port *end)
+{
+	const struct packet *packet = walk->packet;
+	int index = port_match_pkey(end, packet->pkey);
+	struct trap_cause cause = {
+		.slid = packet->slid,
+		.dlid = packet->dlid,
+		.key = index < 0 ? packet->pkey : packet->qkey,
+		.source_qp = packet->source_qp,
+		.destination_qp = packet->destination_qp,
+		.sl = packet->sl,
+	};
+
+	walk->pkey_index = (uint16_t)index;
+	if (index >= 0 && packet->qkey == QP1_QKEY)
+		return NULL;
+	port_violation(end, index < 0 ? TRAP_BAD_P_KEY : TRAP_BAD_Q_KEY, &cause);
+	return index < 0 ? "bad P_Key" : "bad Q_Key";
+}
+
+static const char *find_fault(struct walk *walk, struct node_port *end)
+{
+	const struct packet *packet = walk->packet;
+	const struct mad *mad = &packet->mad;
+	const char *fault = packet->destination_qp == 1 ? check_keys(walk, end) : NULL;
+
+	if (fault)
+		return fault;
+	if (packet->destination_qp != !packet_is_vl15(packet))
+		return "no such QP takes it";
+	if (packet->has_grh && !find_gid(walk, end))
+		return "it is for another GID";
+	/* The rest is the first step of Linux's receive path. */
+	if (mad->base_version != MAD_BASE_VERSION)
+		return "its base version is not 1";
+	if (class_is_smp(mad->mgmt_class) != packet_is_vl15(packet))
+		return "its class does not belong on that QP";
+	if (mad->mgmt_class == CLASS_COMMUNICATION && mad->method != MDL_METHOD_SEND &&
+	    be16toh(mad->attribute) != MDL_ATTR_CLASS_PORT_INFO)
+		return "its class has no such method";
+	return NULL;
+}
+
+enum stage walk_deliver(struct walk *walk)
+{
+	struct node_port *end = end_port_of(walk->port);
+	struct mad *mad = &walk->packet->mad;
+	const char *fault;
+
+	walk->pkey_index = walk->gid_index = 0;
+	walk->step.verdict = ROUTE_HERE;
+	fault = find_fault(walk, end);
+	if (fault)
+		return walk_end(walk, fault);
+	if (mad->mgmt_class == MDL_CLASS_SMP_DIRECTED)
+		walk->step = route_arrive(mad, node_is_switch(end->node), walk->port->number);
+	return walk->fabric->has_timing ? timing_queue(walk) : STAGE_SERVE;
+}
+
+/* @send is walk_launch() or walk_relay(). */
+static enum stage follow(struct walk *walk, struct route_step step,
+			 enum stage (*send)(struct walk *, int))
+{
+	if (step.verdict == ROUTE_PORT)
+		return send(walk, step.port);
+	if (step.verdict != ROUTE_BY_LID)
+		return walk_end(walk, "its directed route is not valid");
+	walk->packet->slid = port_lid(end_port_of(walk->port));
+	if (step.lid)
+		walk->packet->dlid = step.lid;
+	return send(walk, BY_LID);
+}
+
+/* The MAD has been turned round; now its headers are. */
+static enum stage answer(struct walk *walk)
+{
+	struct node_port *end = end_port_of(walk->port);
+	struct packet *packet = walk->packet;
+	uint16_t requester = packet->slid;
+	uint8_t gid[GID_SIZE];
+
+	packet->slid = packet->dlid;
+	packet->dlid = requester;
+	if (!packet_is_vl15(packet))
+		packet->pkey = port_pkey(end, walk->pkey_index);
+	if (packet->has_grh) {
+		memcpy(gid, packet->grh.source, GID_SIZE);
+		memcpy(packet->grh.source, packet->grh.destination, GID_SIZE);
+		memcpy(packet->grh.destination, gid, GID_SIZE);
+	}
+	if (packet->mad.mgmt_class != MDL_CLASS_SMP_DIRECTED)
+		return walk_launch(walk, BY_LID);
+	return follow(walk, route_depart(&packet->mad, node_is_switch(end->node), end->number),
+		      walk_launch);
+}
+
+static enum stage refuse(struct walk *walk, uint16_t status)
+{
+	struct mad *mad = &walk->packet->mad;
+
+	if (mad_is_rmpp(mad))
+		mad->rmpp = (struct rmpp_header){ 0 };
+	mad_turn_round(mad, status);
+	return answer(walk);
+}
+
+enum stage walk_serve(struct walk *walk)
+{
+	struct packet *packet = walk->packet;
+	struct node_port *end = end_port_of(walk->port);
+	struct node_request request = { .port = walk->port,
+					.slid = packet->slid,
+					.mad = &packet->mad };
+	enum node_verdict verdict;
+	int status;
+
+	timing_dequeue(walk);
+	if (end->node->off)
+		return walk_end(walk, "the node is down");
+	if (walk->step.verdict != ROUTE_HERE)
+		return follow(walk, walk->step, walk_relay);
+	if (fabric_node_of(end->node)->muted)
+		return walk_end(walk, "the node is muted");
+	verdict = node_screen(&request);
+	if (verdict == NODE_REFUSES)
+		return walk_end(walk, "bad M_Key");
+	walk_end(walk, NULL);
+
+	status = fabric_has_faults(walk->fabric) ? faults_status(walk) : -1;
+	if (status >= 0)
+		return refuse(walk, (uint16_t)status);
+	if (verdict == NODE_ANSWERS) {
+		node_answer(&request);
+		walk->retrain = request.retrain;
+		return answer(walk);
+	}
+	if (verdict == NODE_IGNORES && end->attachment)
+		fabric_link_receive(end, packet, walk->pkey_index, walk->gid_index);
+	else if (verdict == NODE_IGNORES && mad_is_get_or_set(&packet->mad))
+		return refuse(walk, MDL_STATUS_UNSUPPORTED); /* as an idle host's kernel does */
+	return STAGE_END;
+}

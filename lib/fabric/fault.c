@@ -1,0 +1,108 @@
+#include "fabric/fault.h"
+
+#include <stdlib.h>
+
+#include "base/random.h"
+#include "fabric/walk.h"
+
+/* How long a packet waits to be overtaken. */
+#define REORDER_TIME (10 * MILLISECOND)
+
+struct fault *fault_add(struct mdl_fabric *fabric, const struct fault *fault)
+{
+	struct fault *copy = malloc(sizeof(*copy));
+
+	if (!copy)
+		return NULL;
+	*copy = *fault;
+	copy->number = ++fabric->last_fault_number;
+	list_append(&fabric->faults, &copy->link);
+	return copy;
+}
+
+void fault_remove(struct mdl_fabric *fabric, struct fault *fault)
+{
+	flight_release(&fault->held, fabric->loop->now);
+	list_remove(&fault->link);
+	free(fault);
+}
+
+void faults_clear(struct mdl_fabric *fabric)
+{
+	list_for_each_safe(fault, &fabric->faults, struct fault, link)
+		fault_remove(fabric, fault);
+}
+
+static bool fits(int wanted, unsigned value)
+{
+	return wanted == FAULT_ANY || (unsigned)wanted == value;
+}
+
+static bool sees(const struct fault *fault, const struct walk *walk)
+{
+	const struct mad *mad = &walk->packet->mad;
+	/* The LID-routed SMP class stands for both. */
+	bool is_smp = fault->mgmt_class == MDL_CLASS_SMP && class_is_smp(mad->mgmt_class);
+
+	if (fault->node &&
+	    (fault->node != walk->port->node || !fits(fault->port, walk->port->number)))
+		return false;
+	return (is_smp || fits(fault->mgmt_class, mad->mgmt_class)) &&
+	       fits(fault->attribute, be16toh(mad->attribute)) && fits(fault->method, mad->method);
+}
+
+static bool hits(struct fault *fault, struct mdl_fabric *fabric)
+{
+	if (++fault->seen < fault->nth || (fault->limit && fault->hits == fault->limit))
+		return false;
+	if (fault->chance < FAULT_CERTAIN &&
+	    random_below(&fabric->random, FAULT_CERTAIN) >= fault->chance)
+		return false;
+	fault->hits++;
+	return true;
+}
+
+enum stage faults_apply(struct walk *walk, enum fault_point point, enum stage next)
+{
+	struct fault *reorder = NULL;
+	uint64_t delay = 0;
+
+	list_for_each(fault, &walk->fabric->faults, struct fault, link) {
+		if (fault->kind == FAULT_STATUS ||
+		    (point == FAULT_AT_NODE) != (fault->node != NULL) || !sees(fault, walk))
+			continue;
+		if (fault->held) {
+			fault->seen++;
+			flight_release(&fault->held, walk->time + delay + 1);
+		} else if (!hits(fault, walk->fabric)) {
+			continue;
+		} else if (fault->kind == FAULT_DROP) {
+			return walk_end(walk, "a fault drops it");
+		} else if (fault->kind == FAULT_DUPLICATE) {
+			walk_hold_copy(walk, next);
+		} else if (fault->kind == FAULT_REORDER) {
+			reorder = fault;
+		} else {
+			delay += fault->delay;
+		}
+	}
+	if (reorder)
+		return walk_hold_in(walk, next, walk->time + delay + REORDER_TIME, &reorder->held);
+	return delay ? walk_hold(walk, next, walk->time + delay) : next;
+}
+
+static bool expects_response(const struct mad *mad)
+{
+	return !mad_is_response(mad) && mad->method != MDL_METHOD_SEND &&
+	       (!mad_is_rmpp(mad) || mad->rmpp.type == RMPP_DATA);
+}
+
+int faults_status(struct walk *walk)
+{
+	if (!expects_response(&walk->packet->mad))
+		return -1;
+	list_for_each(fault, &walk->fabric->faults, struct fault, link)
+		if (fault->kind == FAULT_STATUS && sees(fault, walk) && hits(fault, walk->fabric))
+			return fault->status;
+	return -1;
+}
