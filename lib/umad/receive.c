@@ -99,7 +99,7 @@ void umad_receive_ready(struct watch *watch, uint32_t events)
 
 	for (unsigned reads = 0; !error && reads < READS_IN_A_TURN; reads++)
 		error = receive_one(agent);
-	agent->is_behind = !error;
+	agent->hit_read_limit = !error;
 	if (error == -EIO) {
 		umad_agent_lose(agent);
 	} else if (error && error != -EAGAIN && error != -EINTR) {

@@ -3,6 +3,7 @@
  * made here. It can also lose one without a word, so each try has a watchdog.
  */
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "umad/umad.h"
@@ -155,12 +156,19 @@ void umad_request_expired(struct mdl_mad *mad)
 		retry(send);
 }
 
+static bool has_unread(const struct umad_agent *agent)
+{
+	struct pollfd state = { .fd = agent->channel.watch.fd, .events = POLLIN };
+
+	return agent->hit_read_limit && poll(&state, 1, 0) > 0;
+}
+
 static void bark(struct timer *timer)
 {
 	struct send *send = container_of(timer, struct send, watchdog);
 
 	/* The response may be among the messages that are still to be read. */
-	if (send->agent->is_behind && send->postponements++ < MOST_POSTPONEMENTS)
+	if (has_unread(send->agent) && send->postponements++ < MOST_POSTPONEMENTS)
 		timer_start(loop_of(send), timer, GRACE);
 	else
 		retry(send);

@@ -69,7 +69,7 @@ struct umad_agent {
 	uint32_t id;
 
 	struct table waiting; /* the requests, by the lower half of their TID */
-	bool is_behind;	      /* the last round of reads left messages in the kernel */
+	bool hit_read_limit;  /* in the last turn, so messages may be left in the kernel */
 	struct timer resume;  /* of reading, when memory was short */
 
 	uint64_t busy_until; /* by when the kernel should have sent the long messages that it has */
