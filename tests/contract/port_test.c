@@ -1,0 +1,93 @@
+#include "contract/fixture.h"
+#include "contract/suite.h"
+
+static void list_has_the_open_port(void **state)
+{
+	struct fixture *fixture = *state;
+	struct mdl_port_info ports[8];
+	int count = mdl_port_list(fixture->context, ports, sizeof(*ports), 8), matches = 0;
+
+	assert_in_range(count, 1, 8);
+	for (int i = 0; i < count; i++)
+		matches += !memcmp(&ports[i], &fixture->info, sizeof(*ports));
+	assert_int_equal(matches, 1);
+	assert_int_equal(mdl_port_list(fixture->context, NULL, sizeof(*ports), 0), count);
+}
+
+static void default_port_is_active_and_fully_described(void **state)
+{
+	const struct mdl_port_info *info = &((struct fixture *)*state)->info;
+
+	assert_true(*info->device && *info->description);
+	assert_null(strchr(info->description, '\n'));
+	assert_true(info->node_guid && info->guid && info->capability_mask);
+	assert_int_equal(info->gid_prefix, UINT64_C(0xfe80) << 48);
+	assert_int_equal(info->number, 1);
+	assert_int_equal(info->node_type, MDL_NODE_ADAPTER);
+	assert_int_equal(info->state, MDL_PORT_ACTIVE);
+	assert_int_equal(info->physical_state, MDL_PHYSICAL_LINK_UP);
+	assert_true(info->lanes && info->speed);
+	assert_int_equal(info->lid && info->sm_lid, info->link_layer == MDL_LINK_INFINIBAND);
+}
+
+static void port_opens_again_by_name_and_number(void **state)
+{
+	struct fixture *fixture = *state;
+	struct mdl_port_info info;
+	struct mdl_port *port;
+
+	assert_int_equal(mdl_port_open(fixture->context,
+				       MDL_OPTS(mdl_port_opts, .device = fixture->info.device,
+						.number = fixture->info.number),
+				       &port),
+			 0);
+	assert_int_equal(mdl_port_query(port, &info, sizeof(info)), 0);
+	assert_memory_equal(&info, &fixture->info, sizeof(info));
+	assert_int_equal(mdl_close_wait(port), 0);
+	assert_int_equal(mdl_port_query(fixture->port, &info, sizeof(info)), 0);
+}
+
+static void unknown_device_is_named_in_the_error(void **state)
+{
+	struct fixture *fixture = *state;
+	struct mdl_port *port;
+
+	assert_int_equal(mdl_port_open(fixture->context,
+				       MDL_OPTS(mdl_port_opts, .device = "absent7"), &port),
+			 -ENODEV);
+	assert_null(port);
+	assert_contains(mdl_last_error(fixture->context), "\"absent7\"");
+}
+
+static void unknown_port_number_is_named_in_the_error(void **state)
+{
+	struct fixture *fixture = *state;
+	struct mdl_port *port;
+
+	assert_int_equal(
+		mdl_port_open(fixture->context, MDL_OPTS(mdl_port_opts, .number = 77), &port),
+		-ENODEV);
+	assert_contains(mdl_last_error(fixture->context), "no port 77");
+}
+
+static void only_partitions_in_the_table_are_found(void **state)
+{
+	struct fixture *fixture = *state;
+
+	assert_int_equal(mdl_port_find_pkey(fixture->port, MDL_PKEY_DEFAULT), 0);
+	assert_int_equal(mdl_port_find_pkey(fixture->port, 0x8123), -ENOENT);
+}
+
+int run_port_tests(void)
+{
+	const struct CMUnitTest ports[] = {
+		contract_test(list_has_the_open_port),
+		contract_test(default_port_is_active_and_fully_described),
+		contract_test(port_opens_again_by_name_and_number),
+		contract_test(unknown_device_is_named_in_the_error),
+		contract_test(unknown_port_number_is_named_in_the_error),
+		contract_test(only_partitions_in_the_table_are_found),
+	};
+
+	return cmocka_run_group_tests(ports, NULL, NULL);
+}
