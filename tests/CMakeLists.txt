@@ -13,3 +13,5 @@ function(madloom_test name)
 endfunction()
 
 add_subdirectory(unit)
+add_subdirectory(contract)
+add_subdirectory(kernel)
