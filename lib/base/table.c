@@ -32,14 +32,14 @@ static void chain(struct table *table, struct table_node *node)
 	*node->pointer = node;
 }
 
-static void grow(struct table *table)
+static bool grow(struct table *table)
 {
 	struct table_node **old = buckets(table), **was_large = table->large;
 	size_t old_count = bucket_count(table);
 	struct table_node **large = calloc(old_count << GROWTH_BITS, sizeof(struct table_node *));
 
 	if (!large)
-		return;
+		return false;
 	table->large = large;
 	table->extra_bits += GROWTH_BITS;
 	for (size_t i = 0; i < old_count; i++) {
@@ -51,14 +51,28 @@ static void grow(struct table *table)
 		}
 	}
 	free(was_large);
+	return true;
+}
+
+bool table_reserve(struct table *table, size_t count)
+{
+	while (count > bucket_count(table))
+		if (!grow(table))
+			return false;
+	return true;
+}
+
+void table_insert(struct table *table, struct table_node *node, uint64_t key)
+{
+	table->count++;
+	node->key = key;
+	chain(table, node);
 }
 
 void table_add(struct table *table, struct table_node *node, uint64_t key)
 {
-	if (++table->count > bucket_count(table))
-		grow(table);
-	node->key = key;
-	chain(table, node);
+	table_reserve(table, table->count + 1);
+	table_insert(table, node, key);
 }
 
 void table_remove(struct table *table, struct table_node *node)

@@ -7,6 +7,8 @@
 #ifndef BASE_TABLE_H
 #define BASE_TABLE_H
 
+#include <stdbool.h>
+
 #include "base/util.h"
 
 enum { TABLE_SMALL_BITS = 2 };
@@ -26,6 +28,10 @@ struct table {
 };
 
 void table_add(struct table *table, struct table_node *node, uint64_t key);
+
+/* The two halves of table_add(), for a member that comes when nothing may be allocated. */
+bool table_reserve(struct table *table, size_t count);
+void table_insert(struct table *table, struct table_node *node, uint64_t key);
 
 /* Harmless if @node is in no table. */
 void table_remove(struct table *table, struct table_node *node);

@@ -36,6 +36,7 @@ struct mdl_agent {
 	void *arg;
 
 	struct table by_id;
+	struct table *by_tid; /* the provider's, which only agent_reserve() makes room in */
 	struct list backlog, submitted;
 	struct list ready; /* ended or arrived, for the callbacks */
 	struct task deliver;
@@ -57,6 +58,15 @@ struct registration agent_registration(const struct mdl_agent_opts *opts);
 /* Sends a lent @mad to mad->peer exactly as it stands. Otherwise as mdl_send(). */
 int64_t request_start(struct mdl_agent *agent, struct mdl_mad *mad, const struct request *request,
 		      const char *site);
+
+/*
+ * Makes room to look up @count requests, so that starting them allocates nothing, be it from a
+ * close or from the backlog. Without that room they still work, but are slower to find.
+ */
+static inline bool agent_reserve(struct mdl_agent *agent, size_t count)
+{
+	return table_reserve(&agent->by_id, count) && table_reserve(agent->by_tid, count);
+}
 
 /* An id for a request that is not started yet. */
 static inline int64_t request_next_id(const struct mdl_agent *agent)

@@ -25,6 +25,7 @@ struct port_ops {
 	/* The port is closed, and so are its agents. */
 	void (*closed)(struct mdl_port *port);
 
+	/* It sets agent->provided and agent->by_tid. */
 	int (*open_agent)(struct mdl_agent *agent);
 	/* Its sends have been cancelled. It must receive nothing more. */
 	void (*close_agent)(struct mdl_agent *agent);

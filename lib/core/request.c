@@ -82,7 +82,8 @@ int64_t request_start(struct mdl_agent *agent, struct mdl_mad *mad, const struct
 	mad->fills_window = request->timeout;
 	/* Tracked before it is routed: from here on, closing the agent finds it. */
 	ref_take(&mad->work, &agent->object, &send_ref, site);
-	table_add(&agent->by_id, &mad->by_id, (uint64_t)id);
+	agent_reserve(agent, agent->by_id.count + 1);
+	table_insert(&agent->by_id, &mad->by_id, (uint64_t)id);
 	if (mad->fills_window &&
 	    (agent->window_used >= agent->window || !list_is_empty(&agent->backlog)))
 		move(mad, MAD_BACKLOG);

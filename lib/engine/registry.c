@@ -95,6 +95,7 @@ int registry_add(struct mdl_agent *user)
 	if (owns_methods(wanted))
 		list_append(&port->servers, &agent->server_link);
 	user->provided = agent;
+	user->by_tid = &agent->waiting;
 	return 0;
 }
 

@@ -253,7 +253,7 @@ int send_start(struct mdl_agent *user, struct mdl_mad *mad)
 			send->packet.rmpp = (struct rmpp_header){ 0 };
 	}
 	if (send->timeout || send->segments.count)
-		table_add(&agent->waiting, &send->by_tid, be64toh(wire->tid));
+		table_insert(&agent->waiting, &send->by_tid, be64toh(wire->tid));
 	send_transmit(send);
 	return 0;
 }

@@ -135,7 +135,8 @@ int exchange_init(struct exchange *exchange, struct sa_client *client, struct md
 	exchange->agent = agent;
 	exchange->done = done;
 	timer_init(&exchange->timer, next);
-	return borrow(exchange);
+	/* Each exchange has one of the pool's buffers, and all may be in flight at once. */
+	return agent_reserve(agent, client->pool->count + 1) ? borrow(exchange) : -ENOMEM;
 }
 
 void exchange_release(struct exchange *exchange)

@@ -73,6 +73,7 @@ int umad_agent_open(struct mdl_agent *user)
 		return error == -ENOENT ? -ENODEV : error;
 	}
 	user->provided = agent;
+	user->by_tid = &agent->waiting;
 	return 0;
 }
 

@@ -209,7 +209,7 @@ static int send_request(struct send *send)
 	/* A TID that is not new may be refused because the kernel has yet to let go of it. */
 	if (error == -EIO || (error == -EINVAL && tid_of(mad->wire) == (uint32_t)mad->id))
 		return error;
-	table_add(&send->agent->waiting, &send->by_tid, tid_of(mad->wire));
+	table_insert(&send->agent->waiting, &send->by_tid, tid_of(mad->wire));
 	await(send, error);
 	return 0;
 }
