@@ -59,6 +59,12 @@ void device_remove(struct device *device)
 	object_close(&device->object);
 }
 
+/* Of the port itself, or of what its device hangs from. */
+static bool user_has_let_go(const struct mdl_port *port)
+{
+	return port->object.closed_at || !object_is_open(port->device->object.parent);
+}
+
 static void announce(struct task *task)
 {
 	struct mdl_port *port = container_of(task, struct mdl_port, announce);
@@ -70,7 +76,7 @@ static void announce(struct task *task)
 		listener->notify(listener, events);
 	/* Removal is told although it has closed the port; but not to a user who has let go. */
 	if (!object_is_open(&port->object))
-		events &= port->object.closed_at ? 0 : MDL_EVENT_DEVICE_REMOVED;
+		events &= user_has_let_go(port) ? 0 : MDL_EVENT_DEVICE_REMOVED;
 	if (events && port->event)
 		port->event(port, events, port->arg);
 }
