@@ -244,6 +244,9 @@ static void undone(struct claim *claim, const struct exchange *exchange)
 {
 	bool is_refused = !exchange->error && exchange->status;
 
+	/* It may have restarted between two joins, and have only some: they stay in doubt. */
+	if (is_refused && (claim->bits & (claim->bits - 1)))
+		return;
 	/* An SA with several threads may have handled the leave ahead of the join. */
 	if (is_refused && claim->may_be_overtaken)
 		timer_start(loop_of(claim), &claim->pause, exchange->plan.period);
