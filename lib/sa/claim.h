@@ -39,7 +39,7 @@ struct holder {
 	void *arg;
 
 	bool shares_try; /* it was there when the request under way began */
-	bool was_told;
+	bool knows_it_is_served;
 	struct mdl_sa_result failure;
 	struct task tell;
 	struct ref leaving;

@@ -18,9 +18,9 @@ static void tell(struct task *task)
 	else if (holder->state == HOLDER_LOST)
 		result = (struct mdl_sa_result){ .error = -ENETRESET };
 	/* It cannot have lost what it never heard of. */
-	if (holder->state == HOLDER_LOST && !holder->was_told)
+	if (holder->state == HOLDER_LOST && !holder->knows_it_is_served)
 		return;
-	holder->was_told = true;
+	holder->knows_it_is_served = holder->state == HOLDER_SERVED;
 	if (holder->upkeep.changed)
 		holder->upkeep.changed(&result, holder->arg);
 }
