@@ -1,0 +1,43 @@
+add_library(sim_harness OBJECT
+  harness/administrator.c harness/allocations.c harness/clients.c harness/handles.c
+  harness/records.c harness/sim.c harness/traffic.c)
+target_include_directories(sim_harness PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(sim_harness PUBLIC madloom_library PkgConfig::CMOCKA)
+target_compile_options(sim_harness PRIVATE -Wno-unused-parameter)
+target_link_options(sim_harness INTERFACE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
+  LINKER:--wrap=packet_send,--wrap=walk_on,--wrap=mdl_reply_at)
+madloom_sanitize(sim_harness)
+
+foreach(name context failures multicast pool port query service traffic)
+  madloom_test(sim_${name}_test ${name}_test.c LINKS sim_harness)
+endforeach()
+madloom_test(sim_close_everywhere_test close_everywhere_test.c scenarios.c LINKS sim_harness)
+madloom_test(sim_random_lives_test random_lives_test.c actions.c LINKS sim_harness)
+
+# instrumented_layers(NAME OPTION LAYERS...): those layers once more, compiled with OPTION. As
+# objects they take the place of the same code in madloom_library.
+function(instrumented_layers name option)
+  add_library(${name} OBJECT)
+  foreach(layer ${ARGN})
+    get_target_property(sources madloom_${layer} SOURCES)
+    list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/lib/${layer}/)
+    target_sources(${name} PRIVATE ${sources})
+  endforeach()
+  target_link_libraries(${name} PUBLIC madloom_library)
+  target_compile_options(${name} PRIVATE ${option})
+  madloom_sanitize(${name})
+endfunction()
+
+instrumented_layers(sim_counted_layers -fsanitize-coverage=trace-pc base loop core engine sa)
+madloom_test(sim_scale_test scale_test.c LINKS sim_counted_layers)
+
+# TSan cannot be combined with the other sanitizers.
+if(MADLOOM_SANITIZE)
+  madloom_test(sim_threads_test threads_test.c LINKS madloom_library)
+else()
+  instrumented_layers(sim_tsan_layers -fsanitize=thread base loop core)
+  madloom_test(sim_threads_test threads_test.c LINKS sim_tsan_layers)
+  target_compile_options(sim_threads_test PRIVATE -fsanitize=thread)
+  target_link_options(sim_threads_test PRIVATE -fsanitize=thread)
+endif()

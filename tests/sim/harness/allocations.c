@@ -1,0 +1,87 @@
+#include "allocations.h"
+
+#include "fabric/walk.h"
+#include "support/test.h"
+
+void *__real_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *old, size_t size);
+void __real_free(void *block);
+__typeof__(packet_send) __real_packet_send;
+__typeof__(walk_on) __real_walk_on;
+__typeof__(mdl_reply_at) __real_mdl_reply_at;
+
+struct allocations allocations;
+
+bool allocations_ban(bool banned)
+{
+	bool was = allocations.banned;
+
+	allocations.banned = banned;
+	return was;
+}
+
+static bool must_fail(void)
+{
+	if (allocations_ban(false))
+		fail_msg("closing, cancelling or completing has allocated");
+	allocations.count++;
+	return allocations.for_good ? allocations.count >= allocations.failing :
+				      allocations.count == allocations.failing;
+}
+
+void *__wrap_malloc(size_t size)
+{
+	if (must_fail())
+		return NULL;
+	allocations.live++;
+	return __real_malloc(size);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+	if (must_fail())
+		return NULL;
+	allocations.live++;
+	return __real_calloc(count, size);
+}
+
+void *__wrap_realloc(void *old, size_t size)
+{
+	if (must_fail())
+		return NULL;
+	allocations.live += !old;
+	return __real_realloc(old, size);
+}
+
+void __wrap_free(void *block)
+{
+	allocations.live -= block != NULL;
+	__real_free(block);
+}
+
+void __wrap_packet_send(struct node_port *port, struct packet *packet, int exit)
+{
+	bool was = allocations_ban(false);
+
+	__real_packet_send(port, packet, exit);
+	allocations_ban(was);
+}
+
+void __wrap_walk_on(struct walk *walk, enum stage stage)
+{
+	bool was = allocations_ban(false);
+
+	__real_walk_on(walk, stage);
+	allocations_ban(was);
+}
+
+int64_t __wrap_mdl_reply_at(struct mdl_agent *agent, struct mdl_mad *mad, uint16_t status,
+			    const struct mdl_send_opts *opts, const char *site)
+{
+	bool was = allocations_ban(false);
+	int64_t id = __real_mdl_reply_at(agent, mad, status, opts, site);
+
+	allocations_ban(was);
+	return id;
+}

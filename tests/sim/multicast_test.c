@@ -1,0 +1,269 @@
+/* Members of multicast groups: sharing, leaving, and joining again. */
+#include "harness/sim.h"
+
+static struct handle *join(unsigned join_state, const struct mdl_upkeep *upkeep)
+{
+	struct handle *member = sim_join(sim_port(CLIENT_LID), 0, join_state, upkeep);
+
+	sim_run(0);
+	return member;
+}
+
+static struct handle *joined_member(const struct mdl_upkeep *upkeep)
+{
+	struct handle *member;
+
+	sa_start(SA_LID);
+	member = join(MDL_JOIN_FULL, upkeep);
+	assert_true(member->established);
+	return member;
+}
+
+static void leave(struct handle *member)
+{
+	sim_close(member);
+	sim_run(0);
+}
+
+static unsigned state_at_sa(void)
+{
+	return sa_join_state(CLIENT_LID, 0);
+}
+
+static void member_is_told_the_groups_record(void **state)
+{
+	struct handle *member = joined_member(NULL);
+	struct mdl_port_info info;
+	uint64_t guid;
+
+	assert_int_equal(mdl_field_get(member->record, MDL_MC_MEMBER_RECORD_MLID), SA_FIRST_MLID);
+	assert_int_equal(mdl_port_query(member->parent->port, &info, sizeof(info)), 0);
+	guid = htobe64(info.guid);
+	assert_memory_equal(mdl_field_bytes(member->record, MDL_MC_MEMBER_RECORD_PORT_GID) + 8,
+			    &guid, sizeof(guid));
+	sim_run(60000);
+	assert_int_equal(sa.heard, 1);
+	assert_int_equal(member->changes, 1);
+}
+
+static void members_share_one_join_and_the_last_sends_the_leave(void **state)
+{
+	struct handle *first = joined_member(NULL), *second = join(MDL_JOIN_FULL, NULL);
+
+	assert_true(second->established);
+	assert_int_equal(sa.sets, 1);
+	leave(first);
+	assert_true(first->done);
+	assert_int_equal(sa.deletes, 0);
+	leave(second);
+	assert_int_equal(sa.deletes, 1);
+	assert_int_equal(state_at_sa(), 0);
+}
+
+static void each_join_state_is_joined_and_left_by_itself(void **state)
+{
+	struct handle *full = joined_member(NULL), *sender = join(MDL_JOIN_SEND_ONLY, NULL);
+	struct handle *both = join(MDL_JOIN_FULL | MDL_JOIN_SEND_ONLY, NULL);
+
+	assert_int_equal(sa.sets, 2);
+	leave(full);
+	assert_int_equal(state_at_sa(), MDL_JOIN_FULL | MDL_JOIN_SEND_ONLY);
+	leave(both);
+	assert_int_equal(state_at_sa(), MDL_JOIN_SEND_ONLY);
+	leave(sender);
+	assert_int_equal(state_at_sa(), 0);
+}
+
+static void join_during_a_leave_ends_as_a_member(void **state)
+{
+	struct handle *second;
+
+	sim_close(joined_member(NULL));
+	second = join(MDL_JOIN_FULL, NULL);
+	assert_true(second->established);
+	assert_int_equal(state_at_sa(), MDL_JOIN_FULL);
+}
+
+static void refused_join_is_told_once_and_not_tried_again(void **state)
+{
+	struct handle *member;
+
+	sa_start(SA_LID);
+	member = sim_join(sim_port(CLIENT_LID), SA_STANDING_GROUPS, MDL_JOIN_FULL, NULL);
+	sim_run(5000);
+	assert_int_equal(member->status, MDL_STATUS_SA_INSUFFICIENT_COMPONENTS);
+	sa_restart(SA_LID);
+	sim_run(5000);
+	leave(member);
+	assert_int_equal(member->changes, 1);
+	assert_int_equal(sa.heard, 1);
+}
+
+static void further_fields_create_a_group(void **state)
+{
+	uint8_t record[52] = { 0 };
+	struct mdl_join_opts opts = {
+		.size = sizeof(opts),
+		.mask = mdl_field_mask(MDL_MC_MEMBER_RECORD_QKEY) |
+			mdl_field_mask(MDL_MC_MEMBER_RECORD_PKEY) |
+			mdl_field_mask(MDL_MC_MEMBER_RECORD_SL) |
+			mdl_field_mask(MDL_MC_MEMBER_RECORD_FLOW_LABEL) |
+			mdl_field_mask(MDL_MC_MEMBER_RECORD_TCLASS),
+		.record = record,
+	};
+	struct handle *port = sim_port(CLIENT_LID), *member = handle_new(MEMBER, port);
+
+	sa_start(SA_LID);
+	assert_int_equal(mdl_join(port->port, &opts, &member->member), -EINVAL);
+	sa_mgid(SA_STANDING_GROUPS, opts.mgid);
+	mdl_field_set(record, MDL_MC_MEMBER_RECORD_QKEY, 0xb1b);
+	assert_int_equal(mdl_join(port->port, &opts, &member->member), 0);
+	sim_run(0);
+	assert_int_equal(sa_join_state(CLIENT_LID, SA_STANDING_GROUPS), MDL_JOIN_FULL);
+	assert_int_equal(mdl_field_get(sa.records[0].bytes, MDL_MC_MEMBER_RECORD_QKEY), 0xb1b);
+}
+
+static void first_join_gives_up_after_eleven_full_periods(void **state)
+{
+	struct handle *member = join(MDL_JOIN_FULL, NULL);
+
+	sim_run(10999);
+	assert_int_equal(member->changes, 0);
+	sim_run(1);
+	assert_int_equal(member->error, -EHOSTUNREACH);
+	sim_run(60000);
+	assert_int_equal(sim_packets(), 11);
+}
+
+static void member_joins_again_when_the_manager_restarts_or_moves(void **state)
+{
+	struct handle *member = joined_member(NULL);
+
+	sa_restart(SA_LID);
+	sim_run(0);
+	assert_int_equal(member->changes, 3);
+	assert_int_equal(state_at_sa(), MDL_JOIN_FULL);
+	sa_restart(SERVER_LID);
+	sim_run(0);
+	assert_int_equal(member->changes, 5);
+	assert_int_equal(state_at_sa(), MDL_JOIN_FULL);
+}
+
+static void member_that_has_joined_keeps_trying_after_its_link_bounces(void **state)
+{
+	struct handle *member = joined_member(NULL);
+
+	assert_int_equal(sim_control("link down host002:1"), 0);
+	sa_stop();
+	sim_run(100000);
+	assert_int_equal(member->error, -ENETRESET);
+	assert_int_equal(sim_control("link up host002:1"), 0);
+	assert_int_equal(sim_control("wait up"), 0);
+	sim_run(100000);
+	assert_in_range(sim_packets(), 100, 102);
+	sa_start(SA_LID);
+	sim_run(1000);
+	assert_int_equal(member->changes, 3);
+	assert_int_equal(state_at_sa(), MDL_JOIN_FULL);
+}
+
+static void member_on_a_switch_asks_whether_it_is_still_one(void **state)
+{
+	struct handle *port = handle_new(PORT, sim.fabric), *member;
+
+	assert_int_equal(
+		mdl_port_open(sim.context, MDL_OPTS(mdl_port_opts, .device = "leaf1"), &port->port),
+		0);
+	sa_start(SA_LID);
+	member = sim_join(port, 0, MDL_JOIN_FULL, NULL);
+	sim_run(5000);
+	assert_int_equal(sa.heard, 2);
+	assert_int_equal(member->changes, 1);
+	sa_stop();
+	sa_start(SA_LID);
+	sim_run(5000);
+	assert_int_equal(member->changes, 3);
+	assert_int_equal(sa_count(MDL_ATTR_MC_MEMBER_RECORD), 1);
+}
+
+static void leave_of_two_states_removes_the_one_that_a_new_sa_has(void **state)
+{
+	struct handle *full = joined_member(NULL), *both;
+
+	sa_stop();
+	sa_start(SA_LID);
+	both = join(MDL_JOIN_FULL | MDL_JOIN_SEND_ONLY, NULL);
+	leave(full);
+	assert_int_equal(state_at_sa(), MDL_JOIN_SEND_ONLY);
+	sim_close(both);
+	sim_run(1000);
+	assert_int_equal(state_at_sa(), 0);
+}
+
+static void lost_leave_is_sent_again(void **state)
+{
+	struct handle *member = joined_member(NULL);
+
+	assert_int_equal(sim_control("fault drop --count 2"), 0);
+	sim_close(member);
+	sim_run(1000);
+	assert_true(member->done);
+	assert_int_equal(state_at_sa(), 0);
+}
+
+static void unanswered_leave_delays_the_close_by_one_second(void **state)
+{
+	struct handle *member = joined_member(NULL);
+
+	assert_int_equal(sim_control("fault drop"), 0);
+	sim_close(member);
+	sim_run(5000);
+	assert_int_equal(member->done_at, SECOND);
+}
+
+static void leave_can_be_waived(void **state)
+{
+	leave(joined_member(&(struct mdl_upkeep){ .close_timeout_ms = MDL_NONE }));
+	assert_int_equal(state_at_sa(), MDL_JOIN_FULL);
+	sim.sa_may_keep = true;
+}
+
+static void freeing_the_context_leaves_every_group_without_memory(void **state)
+{
+	struct handle *port = sim_port(CLIENT_LID);
+
+	sa_start(SA_LID);
+	for (unsigned id = 0; id < 40; id++) {
+		sim_register(port, id, 0);
+		sim_join(port, id % SA_STANDING_GROUPS, MDL_JOIN_FULL, NULL);
+		sim_run(0);
+	}
+	assert_int_equal(sa.record_count, 40 + SA_STANDING_GROUPS);
+	allocations.failing = allocations.count + 1;
+	allocations.for_good = true;
+	sim_free();
+	assert_int_equal(sa.record_count, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		sim_test(member_is_told_the_groups_record),
+		sim_test(members_share_one_join_and_the_last_sends_the_leave),
+		sim_test(each_join_state_is_joined_and_left_by_itself),
+		sim_test(join_during_a_leave_ends_as_a_member),
+		sim_test(refused_join_is_told_once_and_not_tried_again),
+		sim_test(further_fields_create_a_group),
+		sim_test(first_join_gives_up_after_eleven_full_periods),
+		sim_test(member_joins_again_when_the_manager_restarts_or_moves),
+		sim_test(member_that_has_joined_keeps_trying_after_its_link_bounces),
+		sim_test(member_on_a_switch_asks_whether_it_is_still_one),
+		sim_test(leave_of_two_states_removes_the_one_that_a_new_sa_has),
+		sim_test(lost_leave_is_sent_again),
+		sim_test(unanswered_leave_delays_the_close_by_one_second),
+		sim_test(leave_can_be_waived),
+		sim_test(freeing_the_context_leaves_every_group_without_memory),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

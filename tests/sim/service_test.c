@@ -1,0 +1,160 @@
+/* Services, and subscriptions to traps. */
+#include "harness/sim.h"
+
+enum { GID_IN_SERVICE = 64, GID_OUT_OF_SERVICE = 65 };
+
+static struct handle *port_with_sa(void)
+{
+	sa_start(SA_LID);
+	return sim_port(CLIENT_LID);
+}
+
+static void report(uint16_t trap)
+{
+	sim_run(0);
+	sa_report(trap);
+	sim_run(0);
+}
+
+static void service_is_registered_as_described_until_it_closes(void **state)
+{
+	struct handle *service = sim_register(port_with_sa(), 7, 0);
+	const uint8_t *record = sa.records[0].bytes;
+
+	sim_run(0);
+	assert_true(service->established);
+	assert_int_equal(mdl_field_get(record, MDL_SERVICE_RECORD_ID), 7);
+	assert_int_equal(mdl_field_get(record, MDL_SERVICE_RECORD_PKEY), MDL_PKEY_DEFAULT);
+	assert_int_equal(mdl_field_get(record, MDL_SERVICE_RECORD_LEASE), UINT32_MAX);
+	assert_string_equal(mdl_field_bytes(record, MDL_SERVICE_RECORD_NAME), "oracle");
+	assert_int_equal(mdl_field_bytes(record, MDL_SERVICE_RECORD_DATA8)[0], 42);
+	assert_int_equal(mdl_field_bytes(record, MDL_SERVICE_RECORD_DATA64)[15], 43);
+	sim_close(service);
+	sim_run(0);
+	assert_int_equal(sa_count(MDL_ATTR_SERVICE_RECORD), 0);
+}
+
+static void service_id_is_taken_until_its_holder_closes(void **state)
+{
+	struct handle *port = port_with_sa(), *first = sim_register(port, 7, 0), *second;
+
+	sim_run(0);
+	assert_int_equal(sim_register(sim_port(CLIENT_LID), 7, 0)->error, -EEXIST);
+	sim_close(first);
+	second = sim_register(port, 7, 600);
+	sim_run(0);
+	assert_true(second->established);
+	assert_int_equal(sa_count(MDL_ATTR_SERVICE_RECORD), 1);
+	assert_int_equal(mdl_field_get(sa.records[0].bytes, MDL_SERVICE_RECORD_LEASE), 600);
+}
+
+static void lease_is_renewed_before_it_runs_out(void **state)
+{
+	struct handle *service = sim_register(port_with_sa(), 7, 3);
+
+	for (unsigned i = 0; i < 100; i++) {
+		sim_run(300);
+		assert_int_equal(sa_count(MDL_ATTR_SERVICE_RECORD), 1);
+	}
+	assert_int_equal(service->changes, 1);
+}
+
+static void lease_is_still_renewed_after_a_renewal_is_lost(void **state)
+{
+	sim_register(port_with_sa(), 7, 6);
+	sim_run(0);
+	assert_int_equal(sim_control("fault drop --count 1"), 0);
+	for (unsigned i = 0; i < 100; i++) {
+		sim_run(300);
+		assert_int_equal(sa_count(MDL_ATTR_SERVICE_RECORD), 1);
+	}
+}
+
+static void services_and_subscriptions_come_back_after_a_restart(void **state)
+{
+	struct handle *port = port_with_sa(), *service = sim_register(port, 7, 0);
+	struct handle *subscription = sim_subscribe(port, GID_IN_SERVICE);
+
+	sim_run(0);
+	sa_restart(SERVER_LID);
+	report(GID_IN_SERVICE);
+	assert_int_equal(service->changes, 3);
+	assert_int_equal(sa_count(MDL_ATTR_SERVICE_RECORD), 1);
+	assert_int_equal(subscription->changes, 3);
+	assert_int_equal(subscription->received, 1);
+}
+
+static void subscribers_get_their_own_traps_and_the_report_is_acknowledged(void **state)
+{
+	struct handle *port = port_with_sa(), *first = sim_subscribe(port, GID_IN_SERVICE);
+	struct handle *second = sim_subscribe(port, GID_IN_SERVICE);
+	struct handle *other = sim_subscribe(port, GID_OUT_OF_SERVICE);
+
+	report(GID_IN_SERVICE);
+	assert_int_equal(sa_count(MDL_ATTR_INFORM_INFO), 2);
+	assert_int_equal(sa.reports_acknowledged, 1);
+	sim_close(first);
+	report(GID_IN_SERVICE);
+	assert_int_equal(first->received, 1);
+	assert_int_equal(second->received, 2);
+	assert_int_equal(other->received, 0);
+}
+
+static void subscription_to_all_gets_every_trap(void **state)
+{
+	struct handle *all = sim_subscribe(port_with_sa(), 0);
+
+	report(GID_IN_SERVICE);
+	report(GID_OUT_OF_SERVICE);
+	assert_int_equal(all->received, 2);
+}
+
+static void repeated_report_is_acknowledged_but_not_told_again(void **state)
+{
+	struct handle *subscription = sim_subscribe(port_with_sa(), GID_IN_SERVICE);
+
+	sim_run(0);
+	assert_int_equal(sim_control("fault drop --at host001 --count 1"), 0);
+	report(GID_IN_SERVICE);
+	assert_int_equal(sa.reports_acknowledged, 0);
+	sim_run(1000);
+	assert_int_equal(sa.reports_acknowledged, 1);
+	assert_int_equal(subscription->received, 1);
+}
+
+static void ignore(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)
+{
+}
+
+static void reports_have_one_taker_on_a_port(void **state)
+{
+	const struct mdl_agent_opts *opts =
+		MDL_OPTS(mdl_agent_opts, .mgmt_class = MDL_CLASS_SA,
+			 .methods = { MDL_METHOD_BIT(MDL_METHOD_REPORT) }, .receive = ignore);
+	struct handle *port = port_with_sa(), *subscription = sim_subscribe(port, 0);
+	struct handle *taker = handle_new(AGENT, port);
+
+	assert_int_equal(mdl_agent_open(port->port, opts, &taker->agent), -EADDRINUSE);
+	sim_close(subscription);
+	sim_run(0);
+	assert_int_equal(mdl_agent_open(port->port, opts, &taker->agent), 0);
+	assert_int_equal(sim_subscribe(port, 0)->error, -EADDRINUSE);
+	assert_contains(mdl_last_error(sim.context), "takes the SA's Reports");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		sim_test(service_is_registered_as_described_until_it_closes),
+		sim_test(service_id_is_taken_until_its_holder_closes),
+		sim_test(lease_is_renewed_before_it_runs_out),
+		sim_test(lease_is_still_renewed_after_a_renewal_is_lost),
+		sim_test(services_and_subscriptions_come_back_after_a_restart),
+		sim_test(subscribers_get_their_own_traps_and_the_report_is_acknowledged),
+		sim_test(subscription_to_all_gets_every_trap),
+		sim_test(repeated_report_is_acknowledged_but_not_told_again),
+		sim_test(reports_have_one_taker_on_a_port),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,268 @@
+/* Agents and their sends: windows, retries, cancels and replies. */
+#include "harness/sim.h"
+
+static struct handle *client(uint8_t mgmt_class, size_t window)
+{
+	return sim_agent(sim_port(CLIENT_LID), mgmt_class, NULL, window);
+}
+
+static struct handle *server(enum manner manner)
+{
+	return sim_server(sim_port(SERVER_LID), manner, NULL);
+}
+
+static void window_admits_the_backlog_in_order_as_answers_come(void **state)
+{
+	struct handle *keeper = server(KEEPS), *agent = client(VENDOR_CLASS, 3);
+
+	for (unsigned i = 0; i < 6; i++)
+		sim_ask(agent, .lid = SERVER_LID);
+	sim_run(0);
+	assert_int_equal(keeper->received, 3);
+	sim_answer(keeper, 1);
+	sim_run(0);
+	assert_ended(&sim.calls[1], 0);
+	assert_int_equal(keeper->received, 4);
+	assert_int_equal(sim.calls[3].mad->state, MAD_SUBMITTED);
+	assert_int_equal(sim.calls[4].mad->state, MAD_BACKLOG);
+}
+
+static void default_window_is_four_smps_or_64_others(void **state)
+{
+	struct handle *smp = client(MDL_CLASS_SMP, 0), *vendor = client(VENDOR_CLASS, 0);
+
+	for (unsigned i = 0; i < 100; i++) {
+		sim_ask(smp, .lid = NOBODY_LID);
+		sim_ask(vendor, .lid = NOBODY_LID);
+	}
+	sim_run(0);
+	assert_int_equal(sim_packets(), 4 + 64);
+}
+
+static void time_in_the_backlog_does_not_count_against_a_request(void **state)
+{
+	struct handle *agent = client(MDL_CLASS_SMP, 1);
+	struct call *first = sim_ask(agent, .lid = NOBODY_LID, .timeout_ms = 100, .retries = 4);
+	struct call *second = sim_ask(agent, .lid = NOBODY_LID, .retries = MDL_NONE);
+
+	sim_run(5000);
+	assert_ended(first, -ETIMEDOUT);
+	assert_int_equal(first->ended_at, 500 * MILLISECOND);
+	assert_int_equal(second->ended_at, 1500 * MILLISECOND);
+	assert_int_equal(sim_packets(), 5 + 1);
+}
+
+static void send_that_expects_nothing_passes_a_full_window(void **state)
+{
+	struct handle *ignorer = server(IGNORES), *agent = client(VENDOR_CLASS, 1);
+	struct call *call;
+
+	sim_ask(agent, .lid = NOBODY_LID);
+	call = sim_ask(agent, .lid = SERVER_LID, .timeout_ms = MDL_NONE);
+	sim_run(0);
+	assert_ended(call, 0);
+	assert_int_equal(ignorer->received, 1);
+}
+
+static void cancel_makes_room_and_a_late_one_is_harmless(void **state)
+{
+	struct handle *agent = client(MDL_CLASS_SMP, 1);
+	struct call *stuck = sim_ask(agent, .lid = NOBODY_LID);
+	struct call *queued = sim_ask(agent, .lid = SERVER_LID);
+	struct call *last = sim_ask(agent, .lid = SERVER_LID);
+
+	sim_run(0);
+	assert_int_equal(mdl_cancel(agent->agent, queued->id), 0);
+	assert_int_equal(mdl_cancel(agent->agent, stuck->id), 0);
+	assert_int_equal(mdl_cancel(agent->agent, stuck->id), -ENOENT);
+	sim_run(0);
+	assert_ended(stuck, -ECANCELED);
+	assert_ended(queued, -ECANCELED);
+	assert_ended(last, 0);
+	assert_int_equal(mdl_cancel(agent->agent, last->id), -ENOENT);
+	assert_int_equal(sim_packets(), 2);
+}
+
+static void answer_after_the_timeout_is_not_taken_for_the_next_request(void **state)
+{
+	struct handle *keeper = server(KEEPS), *agent = client(VENDOR_CLASS, 0);
+	struct call *first = sim_ask(agent, .lid = SERVER_LID, .retries = MDL_NONE), *second;
+
+	sim_run(1000);
+	assert_ended(first, -ETIMEDOUT);
+	second = sim_ask(agent, .lid = SERVER_LID);
+	sim_run(0);
+	sim_answer(keeper, 0);
+	sim_run(0);
+	assert_false(second->ended);
+	sim_answer(keeper, 0);
+	sim_run(0);
+	assert_ended(second, 0);
+}
+
+static void remote_status_is_kept_apart_from_the_local_error(void **state)
+{
+	struct call *call = sim_ask(client(VENDOR_CLASS, 0), .lid = SERVER_LID);
+
+	sim_run(0);
+	assert_ended(call, 0);
+	assert_int_equal(call->status, MDL_STATUS_UNSUPPORTED);
+}
+
+static uint64_t type_of_node_at(struct handle *agent, struct mdl_address to)
+{
+	uint8_t info[40] = { 0 };
+
+	assert_int_equal(mdl_get(agent->agent, &to, MDL_ATTR_NODE_INFO, 0, info, sizeof(info)), 0);
+	return mdl_field_get(info, MDL_NODE_INFO_NODE_TYPE);
+}
+
+static void blocking_get_goes_by_lid_by_path_or_to_its_own_node(void **state)
+{
+	struct handle *agent = client(MDL_CLASS_SMP, 0);
+
+	assert_int_equal(type_of_node_at(agent, (struct mdl_address){ 0 }), MDL_NODE_ADAPTER);
+	assert_int_equal(type_of_node_at(agent, (struct mdl_address){ .lid = SERVER_LID }),
+			 MDL_NODE_ADAPTER);
+	assert_int_equal(
+		type_of_node_at(agent, (struct mdl_address){ .hop_count = 1, .path = { 1 } }),
+		MDL_NODE_SWITCH);
+	assert_int_equal(mdl_get(agent->agent, NULL, 0x77, 0, NULL, 0), MDL_STATUS_UNSUPPORTED);
+	assert_int_equal(mdl_get(agent->agent, &(struct mdl_address){ .lid = NOBODY_LID },
+				 MDL_ATTR_NODE_INFO, 0, NULL, 0),
+			 -ETIMEDOUT);
+}
+
+static void send_again(const struct mdl_completion *completion, void *arg)
+{
+	unsigned *left = arg;
+
+	assert_int_equal(completion->error, 0);
+	if (--*left)
+		assert_true(mdl_send(completion->agent, completion->mad,
+				     MDL_OPTS(mdl_send_opts, .to.lid = SERVER_LID,
+					      .method = MDL_METHOD_GET, .done = send_again,
+					      .arg = left)) > 0);
+}
+
+static void completion_may_send_its_mad_again_without_allocating(void **state)
+{
+	struct handle *agent = client(MDL_CLASS_SMP, 0);
+	unsigned left = 100;
+	struct mdl_mad *mad;
+	long count;
+
+	assert_int_equal(mdl_mad_get(agent->agent, &mad), 0);
+	count = allocations.count;
+	assert_true(mdl_send(agent->agent, mad,
+			     MDL_OPTS(mdl_send_opts, .to.lid = SERVER_LID,
+				      .attribute = MDL_ATTR_NODE_INFO, .done = send_again,
+				      .arg = &left)) > 0);
+	sim_run(0);
+	assert_int_equal(left, 0);
+	assert_int_equal(allocations.count, count);
+}
+
+static void admitting_the_backlog_allocates_nothing(void **state)
+{
+	struct handle *agent = client(VENDOR_CLASS, 50);
+
+	/* Cancelled sends fill the window until the link lets go, but wait for no response. */
+	for (unsigned i = 0; i < 50; i++)
+		sim_cancel(sim_ask(agent, .lid = NOBODY_LID));
+	for (unsigned i = 0; i < 50; i++)
+		sim_ask(agent, .lid = NOBODY_LID);
+	sim_run(3000);
+	assert_ended(&sim.calls[99], -ETIMEDOUT);
+}
+
+static void send_that_cannot_go_consumes_its_mad_and_never_calls_back(void **state)
+{
+	const struct mdl_address wrong[] = {
+		{ .lid = 0 },
+		{ .lid = SERVER_LID, .sl = 16 },
+		{ .lid = SERVER_LID, .hop_count = 1 },
+	};
+	struct handle *agent = sim_agent(sim_port(CLIENT_LID), VENDOR_CLASS, sim_pool(1), 0);
+	struct mdl_mad *mad;
+
+	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++) {
+		assert_int_equal(mdl_mad_get(agent->agent, &mad), 0);
+		assert_int_equal(
+			mdl_send(agent->agent, mad,
+				 MDL_OPTS(mdl_send_opts, .to = wrong[i], .done = send_again)),
+			-EINVAL);
+	}
+	assert_int_equal(mdl_mad_get(agent->agent, &mad), 0);
+	assert_int_equal(mdl_reply(agent->agent, mad, 0, NULL), -EINVAL);
+}
+
+static void method_has_one_owner_until_that_closes(void **state)
+{
+	struct handle *first = server(ANSWERS);
+
+	assert_int_equal(server(ANSWERS)->error, -EADDRINUSE);
+	assert_contains(mdl_last_error(sim.context), "another agent has one of its methods");
+	sim_close(first);
+	assert_int_equal(server(ANSWERS)->error, 0);
+}
+
+static void agent_with_wrong_options_is_explained(void **state)
+{
+	const struct {
+		const struct mdl_agent_opts *opts;
+		const char *cause;
+	} cases[] = {
+		{ NULL, "needs a class" },
+		{ MDL_OPTS(mdl_agent_opts, .mgmt_class = VENDOR_CLASS), "needs an OUI" },
+		{ MDL_OPTS(mdl_agent_opts, .mgmt_class = MDL_CLASS_SA, .methods = { 2 }),
+		  "needs both methods and a receive callback" },
+		{ MDL_OPTS(mdl_agent_opts, .mgmt_class = 0x70), "no such class" },
+	};
+	struct handle *port = sim_port(CLIENT_LID);
+	struct mdl_agent *agent;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_int_equal(mdl_agent_open(port->port, cases[i].opts, &agent), -EINVAL);
+		assert_contains(mdl_last_error(sim.context), cases[i].cause);
+	}
+}
+
+static void rmpp_carries_every_size_around_a_segment_both_ways(void **state)
+{
+	struct handle *agent = client(VENDOR_CLASS, 0);
+	const size_t room = MDL_MAD_SIZE - mdl_data_offset(VENDOR_CLASS);
+	const size_t sizes[] = { 1, room - 1, room, room + 1, 65 * room, 65 * room + 1, 100000 };
+
+	server(ANSWERS);
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		struct call *call =
+			sim_ask(agent, .lid = SERVER_LID, .size = sizes[i], .reply_size = sizes[i]);
+
+		sim_run(0);
+		assert_ended(call, 0);
+		assert_int_equal(call->status, 0);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		sim_test(window_admits_the_backlog_in_order_as_answers_come),
+		sim_test(default_window_is_four_smps_or_64_others),
+		sim_test(time_in_the_backlog_does_not_count_against_a_request),
+		sim_test(send_that_expects_nothing_passes_a_full_window),
+		sim_test(cancel_makes_room_and_a_late_one_is_harmless),
+		sim_test(answer_after_the_timeout_is_not_taken_for_the_next_request),
+		sim_test(remote_status_is_kept_apart_from_the_local_error),
+		sim_test(blocking_get_goes_by_lid_by_path_or_to_its_own_node),
+		sim_test(completion_may_send_its_mad_again_without_allocating),
+		sim_test(admitting_the_backlog_allocates_nothing),
+		sim_test(send_that_cannot_go_consumes_its_mad_and_never_calls_back),
+		sim_test(method_has_one_owner_until_that_closes),
+		sim_test(agent_with_wrong_options_is_explained),
+		sim_test(rmpp_carries_every_size_around_a_segment_both_ways),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
