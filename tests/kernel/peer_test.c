@@ -16,6 +16,8 @@ struct packet {
 	struct mad mad;
 };
 
+static int raw_peer = -1;
+
 /* It owns the method Delete, which the fixture's server leaves alone. */
 static int open_raw_peer(void)
 {
@@ -30,8 +32,18 @@ static int open_raw_peer(void)
 
 	assert_true(fd >= 0);
 	assert_int_equal(ioctl(fd, IB_USER_MAD_REGISTER_AGENT2, &request), 0);
+	raw_peer = fd;
 	return fd;
 }
+
+static int tear_down(void **state)
+{
+	close(raw_peer);
+	raw_peer = -1;
+	return peers_tear_down(state);
+}
+
+#define raw_peer_test(test) cmocka_unit_test_setup_teardown(test, peers_set_up, tear_down)
 
 static bool has_packet(int fd, int timeout_ms)
 {
@@ -92,9 +104,11 @@ static void stalled_transfer_is_resumed_despite_a_timeout_of_a_second(void **sta
 	expect_segment(fd, 3);
 	expect_segment(fd, 4);
 	acknowledge(fd, first, SEGMENTS);
-	answer(fd, first, (struct rmpp_header){ 0 });
+	/* By RMPP: the kernel refuses a plain response while the ACK with its TID is in flight. */
+	answer(fd, first,
+	       (struct rmpp_header){ RMPP_VERSION, RMPP_DATA, RMPP_ACTIVE | RMPP_FIRST | RMPP_LAST,
+				     0, htobe32(1), htobe32(SEGMENT_DATA) });
 	dispatch_until(peers->fixture, outcome.calls);
-	close(fd);
 	assert_int_equal(outcome.error, 0);
 }
 
@@ -106,7 +120,6 @@ static void stalled_transfer_that_the_kernel_forgets_times_out(void **state)
 
 	stall(fd, begin_transfer(peers, fd, 500, &outcome));
 	dispatch_until(peers->fixture, outcome.calls);
-	close(fd);
 	assert_int_equal(outcome.error, -ETIMEDOUT);
 }
 
@@ -121,7 +134,6 @@ static void aborted_transfer_times_out(void **state)
 				     0 });
 	dispatch_until(peers->fixture, outcome.calls);
 	assert_false(has_packet(fd, 0));
-	close(fd);
 	assert_int_equal(outcome.error, -ETIMEDOUT);
 }
 
@@ -134,7 +146,6 @@ static void shutdown_stops_the_retransmissions_of_the_kernel(void **state)
 	begin_transfer(peers, fd, LONG_MS, &outcome);
 	mdl_context_shutdown(peers->fixture->context);
 	assert_false(has_packet(fd, LONGER_THAN_AN_ACK_WAIT_MS));
-	close(fd);
 	peers_close(peers);
 	assert_int_equal(fixture_free_context(peers->fixture), 0);
 	assert_int_equal(outcome.error, -ECANCELED);
@@ -142,12 +153,12 @@ static void shutdown_stops_the_retransmissions_of_the_kernel(void **state)
 
 int run_peer_tests(void)
 {
-	const struct CMUnitTest raw_peer[] = {
-		peers_test(stalled_transfer_is_resumed_despite_a_timeout_of_a_second),
-		peers_test(stalled_transfer_that_the_kernel_forgets_times_out),
-		peers_test(aborted_transfer_times_out),
-		peers_test(shutdown_stops_the_retransmissions_of_the_kernel),
+	const struct CMUnitTest transfers[] = {
+		raw_peer_test(stalled_transfer_is_resumed_despite_a_timeout_of_a_second),
+		raw_peer_test(stalled_transfer_that_the_kernel_forgets_times_out),
+		raw_peer_test(aborted_transfer_times_out),
+		raw_peer_test(shutdown_stops_the_retransmissions_of_the_kernel),
 	};
 
-	return cmocka_run_group_tests(raw_peer, NULL, NULL);
+	return cmocka_run_group_tests(transfers, NULL, NULL);
 }
