@@ -31,19 +31,6 @@ static int send_words(int socket, const char *const *words)
 	return error;
 }
 
-static int exchange(int socket, const char *const *words, struct record *reply)
-{
-	struct pollfd readable = { .fd = socket, .events = POLLIN };
-	int error = send_words(socket, words);
-
-	/* A server that turns us away says why before it hangs up. */
-	if (error && error != -EPIPE)
-		return error;
-	if (poll(&readable, 1, REPLY_TIMEOUT_SECONDS * 1000) == 0)
-		return -ETIMEDOUT;
-	return channel_receive(socket, reply);
-}
-
 static int explain(const struct directory *directory, int error)
 {
 	if (error == -ENOENT || error == -ECONNREFUSED)
@@ -59,37 +46,90 @@ static int explain(const struct directory *directory, int error)
 	return error;
 }
 
-static int take_text(const struct directory *directory, const struct record *reply, char **result)
+static int await_answer(int socket, bool waits, struct answer *answer)
 {
-	char *text = calloc(1, reply->header.size + 1);
-	int error = text ? record_read(reply, 0, text, reply->header.size) : -ENOMEM;
+	struct pollfd readable = { .fd = socket, .events = POLLIN };
+	struct record reply;
+	int error;
 
-	if (error) {
-		explain(directory, error);
-	} else if (reply->header.value < 0) {
-		error = (int)reply->header.value;
-		say("%s", *text ? text : strerror(-error));
-	}
+	if (poll(&readable, 1, waits ? -1 : REPLY_TIMEOUT_SECONDS * 1000) == 0)
+		return -ETIMEDOUT;
+	error = channel_receive(socket, &reply);
 	if (error)
-		free(text);
+		return error;
+	answer->error = reply.header.value < 0 ? (int)reply.header.value : 0;
+	if (answer->error && !reply.header.size)
+		answer->text = strdup(strerror(-answer->error));
 	else
-		*result = text;
+		answer->text = calloc(1, reply.header.size + 1);
+	error = answer->text ? record_read(&reply, 0, answer->text, reply.header.size) : -ENOMEM;
+	if (error)
+		free(answer->text);
+	record_release(&reply);
 	return error;
+}
+
+/* Returns the connection. */
+static int converse(const struct directory *directory, const char *const *words, bool waits,
+		    struct answer *answer)
+{
+	int socket = channel_connect(directory->path);
+	int error = socket < 0 ? socket : send_words(socket, words);
+
+	/* A server that turns us away says why before it hangs up. */
+	if (!error || (socket >= 0 && error == -EPIPE))
+		error = await_answer(socket, waits, answer);
+	if (!error)
+		return socket;
+	if (socket >= 0)
+		close(socket);
+	explain(directory, error);
+	return error < 0 ? error : -EIO;
+}
+
+int client_ask(const struct directory *directory, const char *const *words, bool waits,
+	       struct answer *answer)
+{
+	int socket = converse(directory, words, waits, answer);
+
+	if (socket < 0)
+		return socket;
+	close(socket);
+	return 0;
 }
 
 int client_command(const struct directory *directory, const char *const *words, char **text)
 {
-	int socket = channel_connect(directory->path), error;
-	struct record reply;
+	struct answer answer;
+	int error = client_ask(directory, words, false, &answer);
+
+	if (error)
+		return error;
+	if (!answer.error) {
+		*text = answer.text;
+		return 0;
+	}
+	say("%s", answer.text);
+	free(answer.text);
+	return answer.error;
+}
+
+int client_follow(const struct directory *directory, const char *const *words,
+		  bool (*show)(const char *text, size_t size))
+{
+	struct answer answer;
+	int socket = converse(directory, words, false, &answer), error = 0;
 
 	if (socket < 0)
-		return explain(directory, socket);
-	error = exchange(socket, words, &reply);
+		return -EIO;
+	do {
+		if (answer.error)
+			say("%s", answer.text);
+		if (answer.error || !show(answer.text, strlen(answer.text)))
+			error = answer.error ? -EINVAL : -EIO;
+		free(answer.text);
+	} while (!error && !await_answer(socket, true, &answer));
 	close(socket);
-	if (error)
-		return explain(directory, error);
-	error = take_text(directory, &reply, text);
-	record_release(&reply);
 	return error;
 }
 

@@ -28,11 +28,14 @@ struct command {
 	const struct option *options; /* ends with OPTIONS_END */
 	/* Its first operand ends the options, and bad usage gives EXIT_OWN_FAILURE. */
 	bool runs_program;
+	bool stops_at_operand; /* the first of those alone */
 
 	/* @argv starts at the command's name. Returns the exit status. */
 	int (*main)(int argc, char **argv);
 };
 
 extern const struct command run_command, serve_command, exec_command, status_command, stop_command;
+extern const struct command ctl_command, trace_command;
+extern const struct command join_command;
 
 #endif

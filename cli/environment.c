@@ -120,6 +120,23 @@ static int preload_first(const char *shim)
 	return error;
 }
 
+/* An OpenSM that the user starts would otherwise keep this fabric's LIDs in the host's own cache.
+ */
+static int shelter_opensm(const char *root)
+{
+	static const char *const names[] = { "OSM_CACHE_DIR", "OSM_TMP_DIR" };
+	int error = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) && !error; i++) {
+		const char *value = environment_get(names[i]),
+			   *outer = environment_get(PROTOCOL_ROOT_VARIABLE);
+
+		if (!value || (outer && !strcmp(value, outer)))
+			error = environment_set(names[i], root);
+	}
+	return error;
+}
+
 int environment_attach(const struct directory *directory, unsigned host)
 {
 	char shim[PATH_MAX], root[PATH_MAX];
@@ -130,6 +147,8 @@ int environment_attach(const struct directory *directory, unsigned host)
 		error = link_shim(directory, shim);
 	if (!error)
 		error = preload_first(shim);
+	if (!error)
+		error = shelter_opensm(root);
 	if (!error)
 		error = environment_set(DIRECTORY_VARIABLE, directory->path);
 	if (!error)

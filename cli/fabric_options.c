@@ -40,6 +40,18 @@ void fabric_option(struct fabric_options *options, const struct command *command
 			usage_error(command, "--sm-arg is given more than %d times", SM_ARGS_MAX);
 		options->sm_args[options->sm_arg_count++] = optarg;
 		break;
+	case OPTION_PCAP:
+		options->pcap = optarg;
+		break;
+	case OPTION_SEED:
+		options->seed = option_number(command, "--seed", 0, UINT64_MAX);
+		break;
+	case OPTION_TIMING:
+		options->has_timing = !strcmp(optarg, "hardware");
+		if (!options->has_timing && strcmp(optarg, "instant"))
+			usage_error(command, "--timing takes instant or hardware, not \"%s\"",
+				    optarg);
+		break;
 	case OPTION_SM_TIMEOUT:
 		options->sm_timeout =
 			option_number(command, "--sm-timeout", 1, SM_TIMEOUT_MAX) * SECOND;

@@ -1,6 +1,7 @@
 #include "cli/message.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,40 +12,14 @@
 enum { MESSAGE_MAX = 8192 };
 
 static bool progress_is_shown;
+static char prefix[PATH_MAX + 32] = "madloom: ";
 
-/* Terminals also obey U+0080 to U+009F, which take two bytes. */
-static size_t control_length(const unsigned char *text)
-{
-	if (text[0] < ' ' || text[0] == 0x7f)
-		return 1;
-	return text[0] == 0xc2 && text[1] >= 0x80 && text[1] <= 0x9f ? 2 : 0;
-}
-
-char *escape(char *buffer, size_t size, const char *text)
-{
-	size_t length = 0, pending = 0;
-
-	for (const unsigned char *at = (const unsigned char *)text;
-	     *at && length + sizeof("\\xNN") <= size; at++) {
-		if (!pending)
-			pending = control_length(at);
-		if (pending) {
-			length += (size_t)snprintf(buffer + length, size - length, "\\x%02x", *at);
-			pending--;
-		} else {
-			buffer[length++] = (char)*at;
-		}
-	}
-	buffer[length] = '\0';
-	return buffer;
-}
-
-static void print_line(const char *prefix, const char *text)
+static void print_line(const char *start, const char *text)
 {
 	char escaped[MESSAGE_MAX];
 
 	progress_clear();
-	fprintf(stderr, "%s%s\n", prefix, escape(escaped, sizeof(escaped), text));
+	fprintf(stderr, "%s%s\n", start, escape(escaped, sizeof(escaped), text));
 }
 
 void say(const char *format, ...)
@@ -55,7 +30,33 @@ void say(const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	print_line("madloom: ", text);
+	print_line(prefix, text);
+}
+
+void say_where(const char *file, unsigned line)
+{
+	char name[PATH_MAX];
+
+	if (file)
+		snprintf(prefix, sizeof(prefix),
+			 "madloom: %s:%u: ", escape(name, sizeof(name), file), line);
+	else
+		snprintf(prefix, sizeof(prefix), "madloom: ");
+}
+
+void say_logged(const char *line, void *arg)
+{
+	(void)arg;
+	say("%s", line);
+}
+
+void print_lines(char *text)
+{
+	char escaped[MESSAGE_MAX], *position;
+
+	for (const char *line = strtok_r(text, "\n", &position); line;
+	     line = strtok_r(NULL, "\n", &position))
+		puts(escape(escaped, sizeof(escaped), line));
 }
 
 int say_errno(const char *format, ...)

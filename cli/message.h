@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "base/utf8.h"
 #include "base/util.h"
 
 /* Prints one line, after "madloom: ". */
@@ -12,6 +13,12 @@ void say(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Says what failed, followed by the text of errno. Returns that as a negative number. */
 int say_errno(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Until it is called with NULL, what is said is about that line of @file. */
+void say_where(const char *file, unsigned line);
+
+/* For mdl_context_opts.log. */
+void say_logged(const char *line, void *arg);
+
 /* Prints a line of someone else's, indented. */
 void say_quoted(const char *line);
 
@@ -19,7 +26,7 @@ void say_quoted(const char *line);
 void progress_show(const char *format, ...) PRINTF_LIKE(1, 2);
 void progress_clear(void);
 
-/* Copies as much of @text as fits, made safe for a terminal. Returns @buffer. */
-char *escape(char *buffer, size_t size, const char *text);
+/* Prints @text, which it takes apart, to standard output. */
+void print_lines(char *text);
 
 #endif

@@ -47,7 +47,8 @@ int option_next(const struct command *command, int argc, char **argv)
 	char letters[64];
 	int code;
 
-	snprintf(letters, sizeof(letters), "%s:h%s", command->runs_program ? "+" : "",
+	snprintf(letters, sizeof(letters), "%s:h%s",
+		 command->runs_program || command->stops_at_operand ? "+" : "",
 		 command->short_options ? command->short_options : "");
 	code = getopt_long(argc, argv, letters, command->options, NULL);
 	if (code == 'h')

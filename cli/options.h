@@ -10,10 +10,15 @@ enum option_code {
 	OPTION_DIR = 256,
 	OPTION_HOST,
 	OPTION_JSON,
+	OPTION_PCAP,
+	OPTION_RETRIES,
+	OPTION_SEED,
 	OPTION_SM,
 	OPTION_SM_ARG,
 	OPTION_SM_HOST,
 	OPTION_SM_TIMEOUT,
+	OPTION_TIMING,
+	OPTION_TOPOLOGY,
 	OPTION_OWN, /* the first that a command may define for itself */
 };
 

@@ -4,14 +4,16 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/message.h"
 #include "cli/opensm.h"
 #include "cli/process.h"
-#include "core/context.h"
+#include "fabric/fabric.h"
 
 struct service {
 	const struct service_opts *opts;
@@ -19,16 +21,10 @@ struct service {
 	struct mdl_fabric *fabric;
 	struct server *server;
 	struct opensm opensm;
-	struct watch signals, parent; /* an fd of -1 is not watched */
+	struct watch signals, parent, lock; /* an fd of -1 is not watched */
 	unsigned host;
 	bool is_stopping;
 };
-
-static void log_to_stderr(const char *line, void *arg)
-{
-	(void)arg;
-	say("%s", line);
-}
 
 static void request_stop(void *arg)
 {
@@ -82,6 +78,35 @@ static int watch(struct service *service, struct watch *watch, int fd)
 	return error;
 }
 
+static void lock_changed(struct watch *watch, uint32_t events)
+{
+	struct service *service = container_of(watch, struct service, lock);
+	char discarded[sizeof(struct inotify_event) + NAME_MAX + 1];
+	struct stat status;
+
+	(void)events;
+	if (read(watch->fd, discarded, sizeof(discarded)) < 0 ||
+	    fstat(service->opts->directory->lock, &status) || status.st_nlink)
+		return;
+	say("the fabric ends, as %s has been removed", service->opts->directory->path);
+	unwatch(service, watch);
+	request_stop(service);
+}
+
+/* Nothing could reach a server whose directory is gone, not even to stop it. Watches may run out.
+ */
+static void watch_directory(struct service *service)
+{
+	char path[PATH_MAX];
+	int fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
+
+	directory_file(service->opts->directory, LOCK_FILE, path);
+	if (fd >= 0 && inotify_add_watch(fd, path, IN_ATTRIB) >= 0)
+		watch(service, &service->lock, fd);
+	else if (fd >= 0)
+		close(fd);
+}
+
 /* Each client takes descriptors, and the usual soft limit is there for select()'s sake. */
 static void raise_file_limit(struct rlimit *former)
 {
@@ -97,7 +122,10 @@ static int load(struct service *service)
 		.topology = options->topology,
 		.sm_host = options->sm_host,
 		.flags = MDL_FABRIC_REAL_TIME |
-			 (options->sm == SM_STATIC ? 0 : MDL_FABRIC_UNMANAGED),
+			 (options->sm == SM_STATIC ? 0 : MDL_FABRIC_UNMANAGED) |
+			 (options->has_timing ? MDL_FABRIC_HARDWARE_TIMING : 0U),
+		.seed = options->seed,
+		.capture = options->pcap,
 	};
 	int error = mdl_fabric_open(service->context, &opts, &service->fabric);
 
@@ -138,8 +166,7 @@ static int start(struct service *service, int parent)
 
 	if (runs_opensm && opensm_find(program))
 		return EXIT_FAILURE;
-	/* Loading may block, and may read a descriptor such as /dev/stdin: it comes before these.
-	 */
+	/* Loading may block, and may read standard input: it comes before these. */
 	status = load(service);
 	if (status)
 		return status;
@@ -154,6 +181,8 @@ static int start(struct service *service, int parent)
 	}
 	if (listen_for_clients(service))
 		return EXIT_FAILURE;
+	if (opts->mode != SERVICE_DEPENDENT)
+		watch_directory(service);
 	service->opensm.server = service->server;
 	return runs_opensm && opensm_start(&service->opensm, program) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -218,7 +247,20 @@ static int serve(struct service *service, int parent)
 	opensm_stop(&service->opensm);
 	unwatch(service, &service->parent);
 	unwatch(service, &service->signals);
+	unwatch(service, &service->lock);
 	return status;
+}
+
+/* Returns whether its capture is whole. */
+static bool close_fabric(struct mdl_fabric *fabric)
+{
+	bool is_whole;
+
+	object_close(&fabric->object);
+	context_wait_closed(&fabric->object);
+	is_whole = !fabric->capture_error;
+	mdl_close(fabric, NULL, NULL);
+	return is_whole;
 }
 
 int service_run(const struct service_opts *opts, int parent)
@@ -228,20 +270,21 @@ int service_run(const struct service_opts *opts, int parent)
 		.opensm = { .directory = opts->directory, .options = opts->fabric },
 		.signals = { .fd = -1, .ready = signal_arrived },
 		.parent = { .fd = -1, .ready = parent_ended },
+		.lock = { .fd = -1, .ready = lock_changed },
 	};
 	int error, status = EXIT_FAILURE;
 
 	/* Losing the reader of our messages must not prevent the cleaning up. */
 	signal(SIGPIPE, SIG_IGN);
 	raise_file_limit(&service.opensm.file_limit);
-	error = mdl_context_new(MDL_OPTS(mdl_context_opts, .log = log_to_stderr), &service.context);
+	error = mdl_context_new(MDL_OPTS(mdl_context_opts, .log = say_logged), &service.context);
 	if (error) {
 		say("cannot start the server: %s", strerror(-error));
 	} else {
 		service.opensm.context = service.context;
 		status = serve(&service, parent);
-		if (service.fabric)
-			mdl_close(service.fabric, NULL, NULL);
+		if (service.fabric && !close_fabric(service.fabric) && !status)
+			status = EXIT_FAILURE;
 		mdl_context_free(service.context);
 	}
 	if (service.server)

@@ -44,12 +44,24 @@ static void stop(struct connection *connection, char **arguments)
 	opts->stop(opts->arg);
 }
 
+static void trace(struct connection *connection, char **arguments)
+{
+	int error = trace_start(connection, arguments[0]);
+
+	connection_reply(connection, error,
+			 error ? server_log(connection->server)->error :
+				 "# seconds from -> to MAD\n");
+}
+
 void command_run(struct connection *connection, char **words)
 {
 	static const struct {
 		const char *name;
 		void (*run)(struct connection *connection, char **arguments);
-	} commands[] = { { "attach", attach }, { "status", status }, { "stop", stop } };
+	} commands[] = {
+		{ "attach", attach }, { "status", status }, { "stop", stop },
+		{ "ctl", ctl_words }, { "trace", trace },
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(words[0], commands[i].name)) {

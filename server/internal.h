@@ -54,9 +54,18 @@ void command_run(struct connection *connection, char **words);
 /* status.c: returns JSON for the caller to free, or NULL. */
 char *status_render(struct server *server);
 
-/* readiness.c: as server_wait_up(), but the wait ends when @parent closes. */
-int readiness_wait(struct server *server, struct object *parent, void (*done)(void *arg),
-		   void *arg);
+/* ctl.c: as command_run(). */
+void ctl_words(struct connection *connection, char **words);
+
+/* trace.c: streams the MADs at @host, or all for NULL, until the connection ends. */
+int trace_start(struct connection *connection, const char *host);
+
+/*
+ * readiness.c: as server_wait_up(), but the wait ends when @parent closes. With @lingers it also
+ * gives the manager a moment to act on a change that it has only just been told of.
+ */
+int readiness_wait(struct server *server, struct object *parent, bool lingers,
+		   void (*done)(void *arg), void *arg);
 
 /* hosts.c */
 void hosts_init(struct server *server);

@@ -7,6 +7,8 @@
 
 #define FIRST_LOOK (2 * MILLISECOND)
 #define LONGEST_LOOK (40 * MILLISECOND)
+#define QUIET_TIME (30 * MILLISECOND)
+#define LONGEST_LINGER SECOND
 enum { PROBE_TIMEOUT_MS = 20 };
 
 struct readiness {
@@ -14,6 +16,8 @@ struct readiness {
 	struct server *server;
 	struct timer timer;
 	uint64_t interval;
+	bool lingers;
+	uint64_t ready_since, quiet_since, smps;
 	struct mdl_port *port; /* while the SA is being asked */
 	struct ref probing;
 	void (*done)(void *arg);
@@ -90,12 +94,28 @@ static bool probe(struct readiness *wait, struct node_port *at)
 	return true;
 }
 
+/* Another program on the manager's port may never fall quiet, hence the limit. */
+static bool has_settled(struct readiness *wait)
+{
+	const struct mdl_fabric *fabric = wait->server->fabric;
+	uint64_t now = fabric->loop->now;
+
+	if (!wait->ready_since)
+		wait->ready_since = wait->quiet_since = now;
+	if (wait->smps != fabric->manager_smps)
+		wait->quiet_since = now;
+	wait->smps = fabric->manager_smps;
+	return now - wait->quiet_since >= QUIET_TIME || now - wait->ready_since >= LONGEST_LINGER;
+}
+
 static void look(struct timer *timer)
 {
 	struct readiness *wait = container_of(timer, struct readiness, timer);
 	struct node_port *manager = finished_manager(wait->server);
 
-	if (!manager || !probe(wait, manager))
+	if (!manager)
+		wait->ready_since = 0;
+	if (!manager || (wait->lingers && !has_settled(wait)) || !probe(wait, manager))
 		look_later(wait);
 }
 
@@ -114,7 +134,8 @@ static const struct object_type readiness_type = {
 	.free = object_free,
 };
 
-int readiness_wait(struct server *server, struct object *parent, void (*done)(void *arg), void *arg)
+int readiness_wait(struct server *server, struct object *parent, bool lingers,
+		   void (*done)(void *arg), void *arg)
 {
 	struct readiness *wait = calloc(1, sizeof(*wait));
 
@@ -122,6 +143,7 @@ int readiness_wait(struct server *server, struct object *parent, void (*done)(vo
 		return log_failure(server_log(server), -ENOMEM, "no memory to wait for the subnet");
 	object_init(&wait->object, &readiness_type, parent);
 	wait->server = server;
+	wait->lingers = lingers;
 	wait->done = done;
 	wait->arg = arg;
 	timer_init(&wait->timer, look);
@@ -131,5 +153,5 @@ int readiness_wait(struct server *server, struct object *parent, void (*done)(vo
 
 int server_wait_up(struct server *server, void (*done)(void *arg), void *arg)
 {
-	return readiness_wait(server, &server->object, done, arg);
+	return readiness_wait(server, &server->object, false, done, arg);
 }

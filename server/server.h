@@ -5,6 +5,8 @@
  * A RECORD_COMMAND is one of these. A reply with a negative value has the cause as its text.
  *
  *   attach [NODE]   the text is the N of hosts/N, which then exists
+ *   ctl WORD...     the text is what the command prints; a wait delays the reply
+ *   trace [NODE]    more replies follow the first for as long as the fabric lasts, with lines
  *   status          the text is the JSON of `madloom status --json`
  *   stop            the text is the server's pid; server_opts.stop is called
  */

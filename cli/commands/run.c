@@ -52,8 +52,8 @@ static int run_on_fabric(char **program, const struct service_opts *service)
 	if (status)
 		return status > EXIT_SIGNAL_BASE ? status : EXIT_OWN_FAILURE;
 	status = run_program(program, &background);
-	background_stop(&background);
-	return status;
+	/* The command's own failure says more than ours would. */
+	return background_stop(&background) && !status ? EXIT_OWN_FAILURE : status;
 }
 
 static int run_main(int argc, char **argv)

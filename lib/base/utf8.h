@@ -2,7 +2,9 @@
 #ifndef BASE_UTF8_H
 #define BASE_UTF8_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 /* The length of the character that @text starts with, or 0 if it is not valid or is the NUL. */
@@ -23,6 +25,60 @@ static inline size_t utf8_length(const char *text)
 		code = code << 6 | (bytes[i] & 0x3fU);
 	}
 	return code < least[length] || code > 0x10ffff || code >> 11 == 0x1b ? 0 : length;
+}
+
+#define UTF8_MARK "\xef\xbb\xbf"
+
+/* Writes the character @code, in at most four bytes. Returns their end. */
+static inline char *utf8_put(char *to, uint32_t code)
+{
+	unsigned more = (unsigned)((code >= 0x80) + (code >= 0x800) + (code >= 0x10000));
+
+	*to++ = (char)(more ? (0xff80U >> more | code >> 6 * more) : code);
+	while (more--)
+		*to++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+	return to;
+}
+
+static inline bool utf16_is_leading(uint32_t unit)
+{
+	return unit >> 10 == 0x36;
+}
+
+/* The character of a surrogate pair, or U+FFFD if these are none. */
+static inline uint32_t utf16_join(uint32_t leading, uint32_t trailing)
+{
+	return trailing >> 10 == 0x37 ? 0x10000 + ((leading & 0x3ff) << 10 | (trailing & 0x3ff)) :
+					0xfffd;
+}
+
+/* Terminals obey U+0080 to U+009F too. */
+static inline bool utf8_is_control(const char *text)
+{
+	const uint8_t *bytes = (const uint8_t *)text;
+
+	return bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] <= 0x9f);
+}
+
+/*
+ * Copies as much of @text as fits, with \xNN for each byte of a control character or of what is
+ * not UTF-8, so that it is safe on a terminal and stays on one line. Returns @buffer.
+ */
+static inline char *escape(char *buffer, size_t size, const char *text)
+{
+	char *end = buffer;
+
+	while (*text && (size_t)(end - buffer) + sizeof("\\xNN") <= size) {
+		size_t length = utf8_is_control(text) ? 0 : utf8_length(text);
+
+		if (length)
+			end = mempcpy(end, text, length);
+		else
+			end += sprintf(end, "\\x%02x", (uint8_t)*text);
+		text += length ? length : 1;
+	}
+	*end = '\0';
+	return buffer;
 }
 
 #define UTF8_REPAIRED_SIZE(length) (3 * (length) + 1)

@@ -9,17 +9,6 @@
 
 enum { LONGEST_WAIT_SECONDS = 1000000 };
 
-const char control_help[] =
-	"  link down|up|remove NODE:PORT       link add NODE:PORT NODE:PORT [RATE]\n"
-	"  link rate NODE:PORT RATE            node down|up|mute|unmute NODE\n"
-	"  node describe NODE TEXT             device remove|add NODE\n"
-	"  counter set|add NODE:PORT NAME N    traffic NODE:PORT BYTES_PER_SECOND\n"
-	"  trap NODE[:PORT] NUMBER             route NODE NODE\n"
-	"  wait up [SECONDS]                   wait SECONDS\n"
-	"  fault drop|duplicate|reorder|delay MS|status CODE [--at NODE[:PORT]]\n"
-	"        [--class C] [--attr A] [--method M] [--percent P | --nth N] [--count N]\n"
-	"  fault list                          fault clear [NUMBER]\n";
-
 void fail(struct command *command, int error, const char *format, ...)
 {
 	struct log *log = fabric_log(command->fabric);
@@ -76,7 +65,7 @@ static void wait_seconds(struct command *command)
 
 static void help(struct command *command)
 {
-	print(command, "%s", control_help);
+	print(command, "%s", CONTROL_HELP);
 }
 
 #define FAULT_OPTIONS \

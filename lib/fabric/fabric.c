@@ -31,6 +31,7 @@ static void fabric_closed(struct object *object)
 	traps_forget(fabric);
 	faults_clear(fabric);
 	flights_forget(fabric);
+	capture_close(fabric);
 }
 
 static void fabric_free(struct object *object)
@@ -133,6 +134,10 @@ int mdl_fabric_open_at(struct mdl_context *context, const struct mdl_fabric_opts
 	list_init(&fabric->taps);
 
 	error = load(fabric, &opts);
+	if (!error && opts.capture)
+		error = capture_open(fabric, opts.capture,
+				     opts.flags & MDL_FABRIC_REAL_TIME ? loop_epoch(fabric->loop) :
+									 0);
 	if (error) {
 		object_abandon(&fabric->object);
 		fabric_free(&fabric->object);

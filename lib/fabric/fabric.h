@@ -49,6 +49,7 @@ struct mdl_fabric {
 
 	uint64_t visits;
 	uint64_t packets_sent; /* by agents, not by the nodes themselves */
+	uint64_t manager_smps; /* those of them that left a subnet manager's port by QP0 */
 	struct table traps_by_port;
 	struct list traps;
 	uint32_t last_trap_tid;
@@ -58,6 +59,8 @@ struct mdl_fabric {
 	unsigned last_fault_number;
 	uint64_t random;
 	struct list taps;
+	struct capture *capture;
+	int capture_error;
 
 	char *output; /* of the last mdl_fabric_control() */
 };
@@ -122,7 +125,7 @@ int fabric_build(struct mdl_fabric *fabric);
 void fabric_unbuild(struct mdl_fabric *fabric);
 
 /* names.c: a node's description if it is the node's alone, else its id; and NODE:PORT, quoted. */
-enum { PORT_NAME_MAX = 96 };
+enum { PORT_NAME_MAX = 4 * SMP_DATA_SIZE + 16 };
 const char *node_name(const struct node *node);
 char *port_name(const struct node_port *port, char name[PORT_NAME_MAX]);
 
@@ -150,6 +153,10 @@ int fabric_route(struct mdl_fabric *fabric, uint16_t top);
  */
 bool fabric_is_up(struct node_port *from);
 struct node_port *first_linked_end_port(struct node *node); /* or else the first */
+
+/* capture.c. @epoch is the time of day at which the loop's clock was 0. Explains a failure. */
+int capture_open(struct mdl_fabric *fabric, const char *path, uint64_t epoch);
+void capture_close(struct mdl_fabric *fabric);
 
 /* fault.c and flight.c */
 void faults_clear(struct mdl_fabric *fabric);

@@ -77,6 +77,9 @@ static void transmit(struct task *task)
 		packet.mad = *post->packet;
 		address(&packet, link, post);
 		fabric_of(link->port)->packets_sent++;
+		fabric_of(link->port)->manager_smps +=
+			!post->qp &&
+			(port_get(link->port, MDL_PORT_INFO_CAPABILITY_MASK) & CAPABILITY_IS_SM);
 		packet_send(link->port, &packet, post->directed ? post->exit_port : BY_LID);
 	}
 	list_append(&link->sent, &post->link);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/utf8.h"
 #include "fabric/fabric.h"
 
 static int by_description(const void *a, const void *b)
@@ -46,10 +47,11 @@ char *port_name(const struct node_port *port, char name[PORT_NAME_MAX])
 {
 	const char *node = node_name(port->node);
 	const char *quote = strpbrk(node, " \t#'\\") ? "\"" : "";
+	char escaped[PORT_NAME_MAX - 8];
 
 	if (strchr(node, '"'))
 		quote = "'";
-	snprintf(name, PORT_NAME_MAX, "%s%.*s%s:%u", quote, PORT_NAME_MAX - 8, node, quote,
-		 port->number);
+	snprintf(name, PORT_NAME_MAX, "%s%s%s:%u", quote, escape(escaped, sizeof(escaped), node),
+		 quote, port->number);
 	return name;
 }

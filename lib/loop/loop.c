@@ -18,6 +18,15 @@ static void read_clock(struct loop *loop)
 	loop->now = (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }
 
+uint64_t loop_epoch(struct loop *loop)
+{
+	struct timespec time;
+
+	read_clock(loop);
+	clock_gettime(CLOCK_REALTIME, &time);
+	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec - loop->now;
+}
+
 void loop_touch(struct loop *loop)
 {
 	if (!loop->running)

@@ -56,6 +56,9 @@ int loop_export(struct loop *loop);
 /* Ends a wait. Safe in a signal handler and from any thread. */
 void loop_wake(struct loop *loop);
 
+/* The time of day, since 1970, at which the real clock was 0. */
+uint64_t loop_epoch(struct loop *loop);
+
 /* Brings loop->now up to date, for a call that comes from outside the loop. */
 void loop_touch(struct loop *loop);
 

@@ -1,0 +1,182 @@
+#include <arpa/inet.h>
+#include <dirent.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/message.h"
+#include "cli/tool.h"
+#include "madloom/sa.h"
+
+enum { OPTION_FORCE = OPTION_OWN, OPTION_STATE };
+enum { IPOIB_V4 = 0x401b, IPOIB_V6 = 0x601b };
+
+struct join {
+	char mgid[INET6_ADDRSTRLEN];
+	bool has_joined, has_failed;
+};
+
+static bool is_ipoib_group(const uint8_t *mgid)
+{
+	unsigned signature = (unsigned)mgid[2] << 8 | mgid[3];
+
+	return signature == IPOIB_V4 || signature == IPOIB_V6;
+}
+
+/* An IPoIB interface's address is 20 bytes long, and ends with its port's GUID. */
+static bool is_interface_of(const char *name, uint64_t guid)
+{
+	char path[PATH_MAX], address[64] = "";
+	uint64_t tail = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/sys/class/net/%s/address", name);
+	file = fopen(path, "re");
+	if (!file)
+		return false;
+	if (fgets(address, sizeof(address), file) && strlen(address) == 20 * 3)
+		for (size_t byte = 12; byte < 20; byte++)
+			tail = tail << 8 | strtoul(address + 3 * byte, NULL, 16);
+	fclose(file);
+	return tail && tail == guid;
+}
+
+static bool would_disturb_ipoib(const struct mdl_port_info *port)
+{
+	DIR *interfaces = opendir("/sys/class/net");
+	const struct dirent *entry = NULL;
+
+	while (interfaces && (entry = readdir(interfaces)) &&
+	       !is_interface_of(entry->d_name, port->guid))
+		continue;
+	if (entry)
+		say("%s runs IPoIB on %s/%u, and leaving an IPoIB group would end the kernel's membership too; --force joins all the same",
+		    entry->d_name, port->device, port->number);
+	if (interfaces)
+		closedir(interfaces);
+	return entry;
+}
+
+static void changed(const struct mdl_sa_result *result, void *arg)
+{
+	struct join *join = arg;
+
+	if (result->count) {
+		join->has_joined = true;
+		printf("joined %s mlid 0x%04" PRIx64 " qkey 0x%08" PRIx64 " pkey 0x%04" PRIx64 "\n",
+		       join->mgid, mdl_field_get(result->records, MDL_MC_MEMBER_RECORD_MLID),
+		       mdl_field_get(result->records, MDL_MC_MEMBER_RECORD_QKEY),
+		       mdl_field_get(result->records, MDL_MC_MEMBER_RECORD_PKEY));
+		fflush(stdout);
+	} else if (join->has_joined) {
+		say("the SA may have forgotten %s; joining again", join->mgid);
+	} else {
+		join->has_failed = true;
+		if (result->status == MDL_STATUS_SA_INSUFFICIENT_COMPONENTS)
+			say("there is no group %s; to create it, give QKey, PKey, SL, FlowLabel and TClass",
+			    join->mgid);
+		else
+			say("cannot join %s: %s", join->mgid,
+			    tool_sa_failure(result->error, result->status));
+	}
+}
+
+static int stay_joined(struct tool *tool, const struct mdl_join_opts *opts, bool force)
+{
+	struct join *join = opts->arg;
+	struct mdl_member *member;
+
+	if (!force && is_ipoib_group(opts->mgid) && would_disturb_ipoib(&tool->info))
+		return EXIT_FAILURE;
+	if (mdl_join(tool->port, opts, &member)) {
+		say("%s", mdl_last_error(tool->context));
+		return EXIT_FAILURE;
+	}
+	while (!join->has_failed && tool_dispatch(tool, -1))
+		continue;
+	mdl_close_wait(member);
+	if (!join->has_joined && tool->signal)
+		say("stopped before %s was joined", join->mgid);
+	return join->has_joined ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static uint8_t parse_state(const char *name)
+{
+	static const char *const states[] = { "full", "non-member", "send-only", "send-only-full" };
+
+	for (unsigned bit = 0; bit < ARRAY_SIZE(states); bit++)
+		if (!strcmp(name, states[bit]))
+			return (uint8_t)(1 << bit);
+	usage_error(&join_command,
+		    "--state takes full, non-member, send-only or send-only-full, not \"%s\"",
+		    name);
+}
+
+static int join_main(int argc, char **argv)
+{
+	uint8_t record[MDL_MAD_SIZE] = { 0 };
+	struct join join = { 0 };
+	struct mdl_join_opts opts = { .size = sizeof(opts), .record = record, .arg = &join };
+	struct tool tool = { 0 };
+	bool force = false;
+	int code, status;
+
+	while ((code = option_next(&join_command, argc, argv)) >= 0) {
+		if (code == OPTION_FORCE)
+			force = true;
+		else if (code == OPTION_STATE)
+			opts.join_state |= parse_state(optarg);
+		else
+			tool_option(&tool, &join_command, code);
+	}
+	if (optind == argc)
+		usage_error(&join_command, "no MGID to join");
+	if (inet_pton(AF_INET6, argv[optind], opts.mgid) != 1 || opts.mgid[0] != 0xff)
+		usage_error(&join_command,
+			    "\"%s\" is no MGID; one is like ff12:401b:ffff::ffff:ffff",
+			    argv[optind]);
+	inet_ntop(AF_INET6, opts.mgid, join.mgid, sizeof(join.mgid));
+	while (++optind < argc)
+		opts.mask |= operand_field(
+			&join_command, mdl_attribute_find(MDL_CLASS_SA, MDL_ATTR_MC_MEMBER_RECORD),
+			argv[optind], record);
+	opts.upkeep = (struct mdl_upkeep){ .timeout_ms = tool.timeout_ms,
+					   .retries = tool.retries,
+					   .changed = changed };
+
+	/* The leave must go out even if nobody reads what we print. */
+	signal(SIGPIPE, SIG_IGN);
+	status = tool_start(&tool, &join_command);
+	if (!status)
+		status = tool_open_port(&tool);
+	if (!status)
+		status = stay_joined(&tool, &opts, force);
+	return tool_end(&tool, status);
+}
+
+static const struct option options[] = { OPTION_FLAG("force", OPTION_FORCE),
+					 OPTION_VALUE("state", OPTION_STATE), TOOL_OPTIONS,
+					 OPTIONS_END };
+
+const struct command join_command = {
+	.name = "join",
+	.summary = "join a multicast group, and stay in it",
+	.usage = "[OPTION...] MGID [FIELD=VALUE...]",
+	.description =
+		"Joins a multicast group with 10 retries of 1 s, as IPoIB does, and leaves it at\n"
+		"SIGINT or SIGTERM. If the first join fails, the exit status is 1; after that it\n"
+		"joins again whenever the subnet manager restarts. The fields are those of an\n"
+		"MCMemberRecord, for a group that has to be created.\n",
+	.option_help =
+		"      --state STATE        full (the default), non-member, send-only or\n"
+		"                           send-only-full; may be repeated\n"
+		"      --force              join an IPoIB group although the port runs IPoIB,\n"
+		"                           whose membership our leave will end too\n" TOOL_HELP,
+	.example = "  madloom join ff12:401b:ffff::ffff:ffff\n",
+	.short_options = TOOL_SHORT_OPTIONS,
+	.options = options,
+	.main = join_main,
+};

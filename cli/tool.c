@@ -1,0 +1,183 @@
+#include "cli/tool.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "cli/message.h"
+#include "cli/process.h"
+
+enum { PORT_NUMBER_MAX = 254, RETRIES_MAX = 1000 };
+
+void tool_option(struct tool *tool, const struct command *command, int code)
+{
+	switch (code) {
+	case 'C':
+		tool->device = optarg;
+		break;
+	case 'P':
+		tool->port_number = (unsigned)option_number(command, "-P", 0, PORT_NUMBER_MAX);
+		break;
+	case 'y':
+		tool->m_key = option_number(command, "-y", 0, UINT64_MAX);
+		break;
+	case 't':
+		tool->timeout_ms = (int)option_number(command, "-t (a timeout in ms)", 1, INT_MAX);
+		break;
+	case OPTION_RETRIES:
+		tool->retries = (int)option_number(command, "--retries", 0, RETRIES_MAX);
+		if (!tool->retries)
+			tool->retries = MDL_NONE;
+		break;
+	case OPTION_TOPOLOGY:
+		tool->topology = optarg;
+		break;
+	case OPTION_HOST:
+		tool->host = optarg;
+		break;
+	}
+}
+
+int tool_start(struct tool *tool, const struct command *command)
+{
+	int error;
+
+	tool->signals = -1;
+	if (tool->host && !tool->topology)
+		usage_error(
+			command,
+			"--host needs --topology; on a running fabric, use \"madloom exec --host\"");
+	error = mdl_context_new(MDL_OPTS(mdl_context_opts, .log = say_logged), &tool->context);
+	if (error) {
+		say("cannot start: %s", strerror(-error));
+		return EXIT_FAILURE;
+	}
+	if (tool->topology)
+		error = mdl_fabric_open(tool->context,
+					MDL_OPTS(mdl_fabric_opts, .topology = tool->topology,
+						 .host = tool->host, .flags = MDL_FABRIC_REAL_TIME),
+					&tool->fabric);
+	if (error) {
+		say("%s", mdl_last_error(tool->context));
+		return error == -ENOMEM ? EXIT_FAILURE : EXIT_USAGE;
+	}
+	tool->signals = signals_catch(NULL);
+	if (tool->signals >= 0)
+		return EXIT_SUCCESS;
+	say("cannot start: %s", strerror(-tool->signals));
+	return EXIT_FAILURE;
+}
+
+static void port_event(struct mdl_port *port, unsigned events, void *arg)
+{
+	struct tool *tool = arg;
+
+	(void)port;
+	tool->device_is_gone |= (events & MDL_EVENT_DEVICE_REMOVED) != 0;
+}
+
+int tool_open_port(struct tool *tool)
+{
+	int error = mdl_port_open(tool->context,
+				  MDL_OPTS(mdl_port_opts, .device = tool->device,
+					   .number = tool->port_number, .event = port_event,
+					   .arg = tool),
+				  &tool->port);
+
+	if (error) {
+		say("%s", mdl_last_error(tool->context));
+		return EXIT_FAILURE;
+	}
+	error = mdl_port_query(tool->port, &tool->info, sizeof(tool->info));
+	if (error)
+		say("cannot read the port's state: %s", strerror(-error));
+	return error ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+bool tool_dispatch(struct tool *tool, int timeout_ms)
+{
+	struct pollfd watched[] = { { .fd = tool->signals, .events = POLLIN },
+				    { .fd = mdl_context_fd(tool->context), .events = POLLIN } };
+	struct signalfd_siginfo info;
+
+	poll(watched, ARRAY_SIZE(watched), timeout_ms);
+	if (watched[0].revents && read(tool->signals, &info, sizeof(info)) == sizeof(info) &&
+	    info.ssi_signo != SIGCHLD)
+		tool->signal = (int)info.ssi_signo;
+	else if (watched[1].revents)
+		mdl_dispatch(tool->context, 0);
+	return !tool->signal && !tool->device_is_gone;
+}
+
+int tool_end(struct tool *tool, int status)
+{
+	progress_clear();
+	if (tool->port)
+		mdl_close_wait(tool->port);
+	if (tool->fabric)
+		mdl_close_wait(tool->fabric);
+	mdl_context_free(tool->context);
+	if (tool->signals >= 0)
+		close(tool->signals);
+	if (!tool->device_is_gone)
+		return status;
+	say("%s has been removed", tool->info.device);
+	return EXIT_FAILURE;
+}
+
+const char *tool_sa_failure(int error, uint16_t status)
+{
+	switch (error) {
+	case 0:
+		return mdl_status_text(status);
+	case -ETIMEDOUT:
+		return "the SA does not answer; is a subnet manager running?";
+	case -ENETDOWN:
+		return "the port is not Active; check its cable, and that a subnet manager is running";
+	case -EHOSTUNREACH:
+		return "there is no SA; start a subnet manager, such as OpenSM";
+	default:
+		return strerror(-error);
+	}
+}
+
+static _Noreturn void refuse_field(const struct command *command,
+				   const struct mdl_attribute *attribute, const char *name)
+{
+	char names[800] = "";
+	size_t size = 0;
+
+	for (size_t i = 0; i < attribute->field_count && size < sizeof(names); i++)
+		if (mdl_field_mask(attribute->fields[i].field))
+			size += (size_t)snprintf(names + size, sizeof(names) - size, " %s",
+						 attribute->fields[i].name);
+	usage_error(command, "%s cannot be selected by \"%s\"; it can by%s", attribute->name, name,
+		    names);
+}
+
+uint64_t operand_field(const struct command *command, const struct mdl_attribute *attribute,
+		       const char *operand, void *data)
+{
+	const char *equals = strchr(operand, '=');
+	const struct mdl_field_info *field;
+	char name[64];
+	int error;
+
+	if (!equals)
+		usage_error(command, "expected FIELD=VALUE, not \"%s\"", operand);
+	snprintf(name, sizeof(name), "%.*s", (int)(equals - operand), operand);
+	field = mdl_field_named(attribute, name);
+	if (!field || !mdl_field_mask(field->field))
+		refuse_field(command, attribute, name);
+	error = mdl_field_parse(data, field, equals + 1);
+	if (error)
+		usage_error(command, "\"%s\" is %s for %s, which has %u bits", equals + 1,
+			    error == -ERANGE ? "too large" : "no value", field->name,
+			    mdl_field_width(field->field));
+	return mdl_field_mask(field->field);
+}
