@@ -68,6 +68,12 @@ static bool is_same_exchange(const struct transfer *transfer, const struct mad *
 	       transfer->source.lid == lid;
 }
 
+/* A port with no agent for a request sends its segments back as responses, with a status. */
+static bool is_from_another_message(const struct transfer *transfer, const struct mad *packet)
+{
+	return packet->rmpp.type == RMPP_DATA && packet->status != transfer->first.status;
+}
+
 static struct transfer *find(struct engine_agent *agent, const struct arrival *arrival)
 {
 	table_for_each_match(node, &agent->transfers, be64toh(arrival->packet->tid)) {
@@ -75,7 +81,8 @@ static struct transfer *find(struct engine_agent *agent, const struct arrival *a
 
 		if (is_same_exchange(transfer, arrival->packet, arrival->source->lid) &&
 		    transfer->first.method == arrival->packet->method &&
-		    transfer->source.qp == arrival->source->qp)
+		    transfer->source.qp == arrival->source->qp &&
+		    !is_from_another_message(transfer, arrival->packet))
 			return transfer;
 	}
 	return NULL;

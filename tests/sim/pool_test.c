@@ -121,8 +121,10 @@ static void idle_buffers_are_poisoned(void **state)
 	struct handle *agent = vendor_agent(sim_pool(1));
 	const void *data, *user;
 
-	if (!__asan_address_is_poisoned)
+	if (!__asan_address_is_poisoned) {
 		skip();
+		return;
+	}
 	sim_borrow(agent);
 	data = mdl_mad_data(sim.loans[0]);
 	user = mdl_mad_user(sim.loans[0]);

@@ -57,7 +57,7 @@ static void begin(size_t count, size_t window, int expected)
 	blocks = 0;
 }
 
-/* Returns the work done for each request. */
+/* Returns the work done since begin(). */
 static uint64_t end(void)
 {
 	while (load.ended < load.count)
@@ -71,7 +71,7 @@ static uint64_t end(void)
 	assert_int_equal(mdl_context_free(load.context), 0);
 	for (size_t i = 0; i < load.count; i++)
 		assert_int_equal(load.completions[i], 1);
-	return blocks / load.count;
+	return blocks;
 }
 
 static int64_t ask(struct mdl_agent *agent, uint16_t lid,
@@ -121,7 +121,7 @@ static void flood(uint16_t lid)
 
 static void assert_linear(uint64_t (*run)(size_t count))
 {
-	uint64_t few = run(FEW), many = run(MANY);
+	uint64_t few = run(FEW) / FEW, many = run(MANY) / MANY;
 
 	print_message("blocks for each request: %lu of %d, %lu of %d\n", (unsigned long)few, FEW,
 		      (unsigned long)many, MANY);

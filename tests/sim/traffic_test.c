@@ -245,6 +245,21 @@ static void rmpp_carries_every_size_around_a_segment_both_ways(void **state)
 	}
 }
 
+static void refused_segments_are_not_taken_for_the_rest_of_a_response(void **state)
+{
+	struct handle *dying = server(ANSWERS);
+	struct call *call;
+
+	/* The request's last ACK is lost, and only the first segment of the response leaves. */
+	assert_int_equal(sim_control("fault drop --nth 6 --count 1"), 0);
+	call = sim_ask(client(VENDOR_CLASS, 0), .lid = SERVER_LID, .size = 800, .reply_size = 300);
+	while (!dying->received)
+		assert_true(sim_step(0));
+	sim_close(dying);
+	sim_run(5000);
+	assert_ended(call, -ETIMEDOUT);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -262,6 +277,7 @@ int main(void)
 		sim_test(method_has_one_owner_until_that_closes),
 		sim_test(agent_with_wrong_options_is_explained),
 		sim_test(rmpp_carries_every_size_around_a_segment_both_ways),
+		sim_test(refused_segments_are_not_taken_for_the_rest_of_a_response),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
