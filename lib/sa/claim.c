@@ -59,7 +59,7 @@ static void start(struct claim *claim, const struct holder *holder, enum claim_a
 {
 	struct exchange_plan plan = {
 		.period = timeout_or(holder->upkeep.timeout_ms, SECOND),
-		.needs_sa = action != CLAIM_MAKE,
+		.needs_sa = action == CLAIM_CHECK,
 		.gid_field = claim->kind->gid_field,
 		.site = holder->object.handle.site,
 	};

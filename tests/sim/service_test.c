@@ -122,6 +122,18 @@ static void repeated_report_is_acknowledged_but_not_told_again(void **state)
 	assert_int_equal(subscription->received, 1);
 }
 
+static void unsubscribing_tries_again_when_it_finds_no_sa(void **state)
+{
+	struct handle *subscription = sim_subscribe(port_with_sa(), GID_IN_SERVICE);
+
+	sim_run(0);
+	assert_int_equal(sim_control("fault status 0xc --count 1"), 0);
+	sim_close(subscription);
+	sim_run(1000);
+	assert_true(subscription->done);
+	assert_int_equal(sa_count(MDL_ATTR_INFORM_INFO), 0);
+}
+
 static void ignore(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)
 {
 }
@@ -153,6 +165,7 @@ int main(void)
 		sim_test(subscribers_get_their_own_traps_and_the_report_is_acknowledged),
 		sim_test(subscription_to_all_gets_every_trap),
 		sim_test(repeated_report_is_acknowledged_but_not_told_again),
+		sim_test(unsubscribing_tries_again_when_it_finds_no_sa),
 		sim_test(reports_have_one_taker_on_a_port),
 	};
 
