@@ -78,6 +78,9 @@ static void changed(const struct mdl_sa_result *result, void *arg)
 		if (result->status == MDL_STATUS_SA_INSUFFICIENT_COMPONENTS)
 			say("there is no group %s; to create it, give QKey, PKey, SL, FlowLabel and TClass",
 			    join->mgid);
+		else if (result->status == MDL_STATUS_SA_INVALID)
+			say("the SA refuses to add us to %s; check that the port has the group's P_Key, rate and MTU, and that any fields are the group's",
+			    join->mgid);
 		else
 			say("cannot join %s: %s", join->mgid,
 			    tool_sa_failure(result->error, result->status));

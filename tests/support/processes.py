@@ -82,6 +82,10 @@ class Process:
     def stderr(self):
         return Path(self._stderr.name).read_text(errors="replace")
 
+    def tell(self, line):
+        self._popen.stdin.write(f"{line}\n".encode())
+        self._popen.stdin.flush()
+
     def first_line(self):
         wait_for(lambda: "\n" in self.stdout or self._popen.poll() is not None)
         assert "\n" in self.stdout, f"{self.command} ended early:\n{self.stderr}"

@@ -1,0 +1,106 @@
+"""The examples do what they say, and the shared library is what its headers declare."""
+
+import os
+import random
+import re
+import signal
+import subprocess
+
+import pytest
+
+from support.paths import BUILD, LAB, ROOT
+from support.processes import TIMEOUT, wait_for
+
+EXAMPLES = BUILD / "examples"
+LIBRARY = BUILD / "lib/libmadloom.so"
+
+
+def output(*command):
+    return subprocess.check_output(command, text=True, timeout=TIMEOUT)
+
+
+@pytest.fixture
+def fabric(madloom):
+    return madloom.serve("-t", LAB, "--sm", "static")
+
+
+def test_node_info_is_the_same_on_an_adapter_and_on_an_embedded_fabric(fabric):
+    expected = "node 0x0002c90300000110, ports: 1\n"
+    assert fabric.exec(EXAMPLES / "node_info") == expected
+    assert output(EXAMPLES / "node_info", LAB) == expected
+    assert fabric.exec(EXAMPLES / "node_info", host="store") == (
+        "node 0x0002c90300000210, ports: 2\n")
+
+
+def test_node_info_says_what_is_wrong_with_a_topology():
+    result = subprocess.run([EXAMPLES / "node_info", "absent.topo"], capture_output=True, text=True)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "absent.topo" in result.stderr and "No such file" in result.stderr
+
+
+@pytest.mark.parametrize("size", [0, 1, 216, 217, 100_000])
+def test_vendor_client_gets_the_servers_file(fabric, tmp_path, size):
+    text = "".join(random.Random(size).choices("abcdefgh\n", k=size))
+    (tmp_path / "file").write_text(text)
+    server = fabric.start(EXAMPLES / "vendor_server", tmp_path / "file", host="beta")
+    assert server.first_line() == f"serving {size} bytes at LID 13"
+
+    assert fabric.exec(EXAMPLES / "vendor_client", 13, host="relic") == text
+
+    os.kill(server.pid, signal.SIGTERM)
+    assert server.wait().status == 0
+
+
+def test_vendor_client_fails_where_there_is_no_server(fabric):
+    result = fabric.start(EXAMPLES / "vendor_client", 13).finish()
+    assert (result.status, result.stdout) == (1, "")
+    assert "refused: unsupported" in result.stderr
+
+
+def test_sweep_finds_the_nodes_that_ibnetdiscover_finds(fabric):
+    nodes = re.findall(r'^\w+\t\d+ "\w-(\w+)"\s*# "(.*?)"', fabric.exec("ibnetdiscover"), re.M)
+    expected = sorted(f"0x{guid} {description}" for guid, description in nodes)
+    assert len(expected) == 8
+    assert sorted(fabric.exec(EXAMPLES / "uv_sweep").splitlines()) == expected
+    assert sorted(output(EXAMPLES / "uv_sweep", LAB).splitlines()) == expected
+
+
+def test_sweep_finds_each_node_of_a_large_tree_once():
+    lines = output(EXAMPLES / "uv_sweep", "fattree:16,3").splitlines()
+    assert len(lines) == len(set(lines)) == 1024 + 320
+
+
+def test_interrupted_sweep_cancels_its_requests(madloom, fabric):
+    madloom.output("ctl", "--dir", fabric.directory, "fault", "drop", "--attr", "PortInfo",
+                   "--at", "core")
+    sweep = fabric.start(EXAMPLES / "uv_sweep")
+    wait_for(lambda: fabric.status()["live"]["sends"] == 4)
+
+    os.kill(sweep.pid, signal.SIGINT)
+    result = sweep.wait()
+    assert result.status == 1
+    assert "failed or were cancelled: 8" in result.stderr
+
+
+def test_unit_test_passes_in_virtual_time_and_a_seed_replays():
+    first, again, other = (output(EXAMPLES / "unit_test", seed) for seed in ("7", "7", "8"))
+    assert re.fullmatch(r"ok lost_packets_are_sent_again, [1-9]\d*000 virtual ms\n"
+                        r"ok silent_switch_times_out, 21000 virtual ms\n"
+                        r"ok refusal_is_an_error, 0 virtual ms\n", first)
+    assert first == again != other
+
+
+def test_library_exports_the_declared_calls_each_with_a_version():
+    headers = "".join(path.read_text() for path in (ROOT / "include/madloom").glob("*.h"))
+    declared = re.findall(r"^MDL_API [^(]*?(\w+)\(", headers, re.M)
+    symbols = map(str.split, output("nm", "-D", "--defined-only", LIBRARY).splitlines())
+    exported = [re.sub(r"@@MADLOOM_\d+\.\d+$", " versioned", name)
+                for _, kind, name in symbols if kind != "A"]
+    assert declared and sorted(exported) == sorted(f"{name} versioned" for name in declared)
+
+
+def test_library_needs_only_libc():
+    needed = set(re.findall(r"\(NEEDED\).*\[(.*?)\.so", output("readelf", "-d", LIBRARY)))
+    is_sanitized = re.search(r"\nMADLOOM_SANITIZE:\w+=.", (BUILD / "CMakeCache.txt").read_text())
+    runtimes = {"libasan", "libubsan", "libtsan"} if is_sanitized else set()
+    assert needed - runtimes == {"libc"}
