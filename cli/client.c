@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/command.h"
 #include "cli/message.h"
 #include "protocol/channel.h"
 
@@ -96,6 +97,13 @@ int client_ask(const struct directory *directory, const char *const *words, bool
 		return socket;
 	close(socket);
 	return 0;
+}
+
+int exit_status_of(int error)
+{
+	if (error == -EINVAL || error == -ENOENT || error == -ENOTUNIQ || error == -EEXIST)
+		return EXIT_USAGE;
+	return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int client_command(const struct directory *directory, const char *const *words, char **text)

@@ -18,7 +18,10 @@ struct answer {
 int client_ask(const struct directory *directory, const char *const *words, bool waits,
 	       struct answer *answer);
 
-/* Likewise, but a bad verdict is a failure. On success the caller must free @text. */
+/* The exit status for a verdict: bad input is told apart from failure. */
+int exit_status_of(int error);
+
+/* As client_ask(), but a bad verdict is a failure. On success the caller must free @text. */
 int client_command(const struct directory *directory, const char *const *words, char **text);
 
 /* Gives @show each reply, until it returns false or the fabric ends. A bad verdict is -EINVAL. */

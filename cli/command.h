@@ -35,7 +35,7 @@ struct command {
 };
 
 extern const struct command run_command, serve_command, exec_command, status_command, stop_command;
-extern const struct command ctl_command, trace_command;
+extern const struct command ctl_command, sysfs_command, trace_command;
 extern const struct command join_command;
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -169,7 +168,7 @@ static bool is_sealed(int fd)
 	return seals >= 0 && (seals & SEALS) == SEALS;
 }
 
-static ssize_t receive(int socket, struct record *record, struct msghdr *message, int flags)
+static ssize_t receive(int socket, struct record *record, struct msghdr *message)
 {
 	struct iovec whole = { record, offsetof(struct record, bulk) };
 	ssize_t length;
@@ -179,7 +178,7 @@ static ssize_t receive(int socket, struct record *record, struct msghdr *message
 	message->msg_iovlen = 1;
 	/* A peer that left with records unread causes one ECONNRESET, ahead of its last words. */
 	do
-		length = recvmsg(socket, message, flags | MSG_DONTWAIT | MSG_TRUNC);
+		length = recvmsg(socket, message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT | MSG_TRUNC);
 	while (length < 0 && errno == ECONNRESET);
 	message->msg_iov = NULL;
 	if (length < 0)
@@ -187,21 +186,11 @@ static ssize_t receive(int socket, struct record *record, struct msghdr *message
 	return length ? length : -EPIPE;
 }
 
-int channel_peek(int socket, struct record *record)
-{
-	struct msghdr message = { 0 };
-	ssize_t length = receive(socket, record, &message, MSG_PEEK);
-
-	if (length < 0)
-		return (int)length;
-	return is_well_formed(&record->header, (size_t)length) ? 0 : -EPROTO;
-}
-
 int channel_receive(int socket, struct record *record)
 {
 	union control control;
 	struct msghdr message = { .msg_control = &control, .msg_controllen = sizeof(control) };
-	ssize_t length = receive(socket, record, &message, MSG_CMSG_CLOEXEC);
+	ssize_t length = receive(socket, record, &message);
 	bool good, has_bulk;
 
 	if (length < 0 && length != -EPIPE)
@@ -216,23 +205,6 @@ int channel_receive(int socket, struct record *record)
 	if (length < 0)
 		return -EPIPE;
 	return good && (message.msg_flags & MSG_CTRUNC) ? -EMFILE : -EPROTO;
-}
-
-int channel_call(int socket, enum record_type type, int64_t value, const struct iovec *payload,
-		 bool interruptible, struct record *reply)
-{
-	struct pollfd readable = { .fd = socket, .events = POLLIN };
-	int error = channel_send(socket, type, value, payload, payload ? 1 : 0, -1);
-
-	/* A server that turns us away says why before it hangs up. */
-	if (error && error != -EPIPE)
-		return error;
-	do {
-		if (poll(&readable, 1, -1) < 0 && (errno != EINTR || interruptible))
-			return -errno;
-		error = channel_receive(socket, reply);
-	} while (error == -EAGAIN);
-	return error;
 }
 
 int record_read(const struct record *record, size_t offset, void *buffer, size_t size)

@@ -1,4 +1,4 @@
-/* Records on a SOCK_SEQPACKET socket. Of these calls only channel_call() can wait. */
+/* Records on a SOCK_SEQPACKET socket. None of these calls waits for a record or for room. */
 #ifndef PROTOCOL_CHANNEL_H
 #define PROTOCOL_CHANNEL_H
 
@@ -44,13 +44,6 @@ int channel_send(int socket, enum record_type type, int64_t value, const struct 
  * the record's descriptors were lost for want of room.
  */
 int channel_receive(int socket, struct record *record);
-
-/* Likewise, but leaves the record queued, and gives only its header and start. */
-int channel_peek(int socket, struct record *record);
-
-/* Sends a first record, and waits for its reply. A signal gives -EINTR if @interruptible. */
-int channel_call(int socket, enum record_type type, int64_t value, const struct iovec *payload,
-		 bool interruptible, struct record *reply);
 
 /* Copies @size bytes of the payload, from @offset on. Returns 0 or a negative errno. */
 int record_read(const struct record *record, size_t offset, void *buffer, size_t size);

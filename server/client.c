@@ -26,6 +26,9 @@ static int read_records(struct client *client)
 		struct record record;
 
 		error = channel_receive(client->watch.fd, &record);
+		/* What was written before the record, or before the end, comes first. */
+		if (error != -EAGAIN && client_kind(client)->drain)
+			count += (int)client_kind(client)->drain(client);
 		if (error)
 			break;
 		if (!client_kind(client)->obey(client, &record))
@@ -34,8 +37,10 @@ static int read_records(struct client *client)
 	}
 	client->reading = false;
 	/* The end is met again in the next turn, when its last MADs have had theirs. */
-	if (error == -EAGAIN || (error == -EPIPE && count))
+	if (error == -EAGAIN || (error == -EPIPE && count && !client->has_ended)) {
+		client->has_ended = error == -EPIPE;
 		return count;
+	}
 	return error ? error : count;
 }
 
@@ -43,9 +48,8 @@ static void ready(struct watch *watch, uint32_t events)
 {
 	struct client *client = container_of(watch, struct client, watch);
 
-	if (events & EPOLLOUT)
-		client_kind(client)->writable(client);
-	if ((events & ~(uint32_t)EPOLLOUT) && read_records(client) < 0)
+	(void)events;
+	if (read_records(client) < 0)
 		client_hang_up(client);
 }
 

@@ -10,7 +10,8 @@ struct client_kind {
 	struct object_type type;
 	/* Obeys one record, which the caller releases. Returns false if it made no sense. */
 	bool (*obey)(struct client *client, struct record *record);
-	void (*writable)(struct client *client);
+	/* Optional: obeys what waits outside the socket. Returns how much that was. */
+	unsigned (*drain)(struct client *client);
 	size_t (*unread)(struct client *client);
 };
 
@@ -23,7 +24,7 @@ struct client {
 	struct watch watch;
 	pid_t pid;
 	char command[16];
-	bool reading;
+	bool reading, has_ended;
 };
 
 static inline const struct client_kind *client_kind(const struct client *client)

@@ -15,15 +15,27 @@ static void reply_number(struct connection *connection, unsigned number)
 	connection_reply(connection, 0, text);
 }
 
-static void attach(struct connection *connection, char **arguments)
+static void attach_host(struct connection *connection, char **arguments, bool keeps_fresh)
 {
 	unsigned host;
 	int error = server_attach(connection->server, arguments[0], &host);
 
+	if (!error && keeps_fresh)
+		hosts_keep_fresh(connection->server, host);
 	if (error)
 		connection_reply(connection, error, server_log(connection->server)->error);
 	else
 		reply_number(connection, host);
+}
+
+static void attach(struct connection *connection, char **arguments)
+{
+	attach_host(connection, arguments, false);
+}
+
+static void sysfs(struct connection *connection, char **arguments)
+{
+	attach_host(connection, arguments, true);
 }
 
 static void status(struct connection *connection, char **arguments)
@@ -59,8 +71,8 @@ void command_run(struct connection *connection, char **words)
 		const char *name;
 		void (*run)(struct connection *connection, char **arguments);
 	} commands[] = {
-		{ "attach", attach }, { "status", status }, { "stop", stop },
-		{ "ctl", ctl_words }, { "trace", trace },
+		{ "attach", attach }, { "sysfs", sysfs },   { "status", status },
+		{ "stop", stop },     { "ctl", ctl_words }, { "trace", trace },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {

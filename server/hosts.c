@@ -11,7 +11,10 @@
 /* By descriptor, since the directory may have been removed and its name taken by another fabric. */
 #define HOSTS_PATH "/proc/self/fd/%d/" PROTOCOL_HOSTS
 
+#define REFRESH_TIME (500 * MILLISECOND)
+
 struct host {
+	bool is_kept_fresh;
 	struct topology_host plan;
 	char *root;
 	struct shown_device devices[];
@@ -53,8 +56,25 @@ static void device_has_changed(struct fabric_observer *observer, struct node *ch
 	}
 }
 
+static void refresh_is_due(struct timer *timer)
+{
+	struct server *server = container_of(timer, struct server, refresh);
+
+	for (unsigned number = 0; number < server->host_count; number++)
+		if (server->hosts[number]->is_kept_fresh)
+			hosts_refresh(server, number);
+	timer_start(server->loop, timer, REFRESH_TIME);
+}
+
+void hosts_keep_fresh(struct server *server, unsigned host)
+{
+	server->hosts[host]->is_kept_fresh = true;
+	refresh_is_due(&server->refresh);
+}
+
 void hosts_init(struct server *server)
 {
+	timer_init(&server->refresh, refresh_is_due);
 	server->observer.port_changed = port_has_changed;
 	server->observer.device_changed = device_has_changed;
 	server->fabric->observer = &server->observer;

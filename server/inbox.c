@@ -1,8 +1,8 @@
+/* Messages for a client: in the ring if it has room and they fit, else kept here as well. */
 #include <errno.h>
-#include <linux/sockios.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #include "server/umad.h"
 
@@ -11,102 +11,192 @@
 enum { MAX_UNREAD = 200001, MAX_UNREAD_WITH_TIMEOUTS = 2 * MAX_UNREAD };
 #define MAX_UNREAD_BYTES MDL_DATA_MAX
 
+/* Copying more at once would keep other clients waiting. */
+enum { FETCH_MAX = 4 << 20, RING_ATTEMPTS = 4 };
+
 struct message {
 	struct list link;
+	uint32_t number;
 	size_t size;
-	char bytes[];
+	char *whole;  /* the MAD, if it is longer than a slot */
+	char start[]; /* what goes into the slot */
 };
 
 void inbox_init(struct inbox *inbox)
 {
+	*inbox = (struct inbox){ 0 };
 	list_init(&inbox->queue);
+	list_init(&inbox->long_ones);
+}
+
+static void discard(struct inbox *inbox, struct message *message)
+{
+	inbox->bytes -= message->size;
+	list_remove(&message->link);
+	free(message->whole);
+	free(message);
 }
 
 void inbox_release(struct inbox *inbox)
 {
+	list_splice(&inbox->queue, &inbox->long_ones);
 	list_for_each_safe(message, &inbox->queue, struct message, link)
-		free(message);
-	*inbox = (struct inbox){ 0 };
-	inbox_init(inbox);
+		discard(inbox, message);
+}
+
+/* Learns how many the client has taken. A number that it cannot have reached is ignored. */
+static void catch_up(struct umad_file *file)
+{
+	struct inbox *inbox = &file->inbox;
+	uint32_t taken = mail_taken(file->page->mail), news = numbers_between(inbox->taken, taken);
+
+	if (news > numbers_between(inbox->taken, inbox->filled))
+		return;
+	list_for_each_safe(message, &inbox->long_ones, struct message, link) {
+		if (numbers_between(inbox->taken, message->number) >= news)
+			break;
+		discard(inbox, message);
+	}
+	inbox->taken = taken;
 }
 
 size_t inbox_unread(struct client *client)
 {
-	const struct umad_file *file = (struct umad_file *)client;
-	uint64_t reads = file->page->reads;
-
-	return file->inbox.queued + (reads < file->inbox.sent ? file->inbox.sent - reads : 0);
-}
-
-static bool has_room(struct umad_file *file, bool is_timeout)
-{
-	struct inbox *inbox = &file->inbox;
-	int in_socket = 1;
-
-	if (is_timeout)
-		return inbox->queued < MAX_UNREAD_WITH_TIMEOUTS;
-	if (inbox->sent_bulk && !ioctl(file->client.watch.fd, SIOCOUTQ, &in_socket) && !in_socket)
-		inbox->sent_bulk = 0;
-	return inbox_unread(&file->client) < MAX_UNREAD &&
-	       inbox->queued_bytes + inbox->sent_bulk < MAX_UNREAD_BYTES;
-}
-
-/* Returns false if it is worth trying again when the socket has room. */
-static bool send_message(struct umad_file *file, const struct iovec *parts, size_t count,
-			 size_t size)
-{
-	size_t first_segment = file->header_size + MDL_MAD_SIZE;
-	int error = channel_send(file->client.watch.fd, RECORD_MESSAGE,
-				 (int64_t)(size < first_segment ? size : first_segment), parts,
-				 count, -1);
-
-	if (!error) {
-		file->inbox.sent++;
-		file->inbox.sent_bulk += size > RECORD_INLINE_MAX ? size : 0;
-	} else if (error != -EAGAIN && error != -EPIPE) {
-		log_line(server_log(file->client.server), "a MAD for %s[%d] is lost: %s",
-			 file->client.command, (int)file->client.pid, strerror(-error));
-	}
-	return error != -EAGAIN;
-}
-
-void inbox_put(struct umad_file *file, const struct ib_user_mad_hdr *header, const void *mad,
-	       size_t size)
-{
-	const struct iovec parts[] = { { (void *)header, file->header_size },
-				       { (void *)mad, size } };
-	struct inbox *inbox = &file->inbox;
-	size_t total = file->header_size + size;
-	struct message *message;
-
-	if (!has_room(file, header->status) ||
-	    (!inbox->queued && send_message(file, parts, 2, total)))
-		return;
-	message = malloc(sizeof(*message) + total);
-	if (!message)
-		return;
-	message->size = total;
-	memcpy(message->bytes, header, file->header_size);
-	memcpy(message->bytes + file->header_size, mad, size);
-	list_append(&inbox->queue, &message->link);
-	inbox->queued_bytes += total;
-	if (!inbox->queued++)
-		watch_change(file->client.server->loop, &file->client.watch, EPOLLIN | EPOLLOUT);
-}
-
-void inbox_flush(struct client *client)
-{
 	struct umad_file *file = (struct umad_file *)client;
-	struct inbox *inbox = &file->inbox;
 
+	catch_up(file);
+	return numbers_between(file->inbox.taken, file->inbox.delivered);
+}
+
+static bool ring_has_room(const struct inbox *inbox)
+{
+	return numbers_between(inbox->taken, inbox->filled) < RING_SLOTS;
+}
+
+static size_t in_slot(const struct umad_file *file, size_t size)
+{
+	return size < file->header_size + MDL_MAD_SIZE ? size : file->header_size + MDL_MAD_SIZE;
+}
+
+static void fill(struct umad_file *file, const void *header, const void *mad, size_t size)
+{
+	struct inbox *inbox = &file->inbox;
+	struct slot *slot = &file->page->to_client[inbox->filled % RING_SLOTS];
+
+	slot->size = (uint32_t)size;
+	memcpy(slot->bytes, header, file->header_size);
+	memcpy(slot->bytes + file->header_size, mad, in_slot(file, size) - file->header_size);
+	atomic_store_explicit(&slot->stamp, stamp_of(inbox->filled), memory_order_release);
+	inbox->filled = number_after(inbox->filled);
+}
+
+bool inbox_top_up(struct umad_file *file)
+{
+	struct inbox *inbox = &file->inbox;
+	uint32_t before = inbox->filled;
+
+	if (list_is_empty(&inbox->queue) && list_is_empty(&inbox->long_ones))
+		return false;
+	catch_up(file);
 	list_for_each_safe(message, &inbox->queue, struct message, link) {
-		if (!send_message(file, &(struct iovec){ message->bytes, message->size }, 1,
-				  message->size))
-			return;
-		inbox->queued--;
-		inbox->queued_bytes -= message->size;
+		if (!ring_has_room(inbox))
+			break;
+		fill(file, message->start, message->start + file->header_size, message->size);
+		if (!message->whole) {
+			discard(inbox, message);
+			continue;
+		}
 		list_remove(&message->link);
-		free(message);
+		list_append(&inbox->long_ones, &message->link);
 	}
-	watch_change(client->server->loop, &client->watch, EPOLLIN);
+	return inbox->filled != before;
+}
+
+static bool keep(struct umad_file *file, const void *header, struct mdl_mad *mad, size_t size)
+{
+	size_t kept = in_slot(file, size);
+	struct message *message = malloc(sizeof(*message) + kept);
+
+	if (!message)
+		return false;
+	message->number = file->inbox.delivered;
+	message->size = size;
+	memcpy(message->start, header, file->header_size);
+	memcpy(message->start + file->header_size, mad->wire, kept - file->header_size);
+	message->whole = size > kept ? mad_give_up_message(mad) : NULL;
+	list_append(&file->inbox.queue, &message->link);
+	file->inbox.bytes += size;
+	return true;
+}
+
+void inbox_put(struct umad_file *file, const struct ib_user_mad_hdr *header, struct mdl_mad *mad,
+	       size_t mad_size)
+{
+	struct inbox *inbox = &file->inbox;
+	size_t size = file->header_size + mad_size;
+
+	if (!ring_has_room(inbox))
+		catch_up(file);
+	if (mad_size <= MDL_MAD_SIZE && list_is_empty(&inbox->queue) && ring_has_room(inbox)) {
+		fill(file, header, mad->wire, size);
+	} else {
+		size_t unread = inbox_unread(&file->client);
+		bool has_room = header->status ?
+					unread < MAX_UNREAD_WITH_TIMEOUTS :
+					unread < MAX_UNREAD && inbox->bytes < MAX_UNREAD_BYTES;
+
+		if (!has_room || !keep(file, header, mad, size))
+			return;
+		inbox_top_up(file);
+	}
+	inbox->delivered = number_after(inbox->delivered);
+	file->page->mail += MAIL_DELIVERY;
+	if (!inbox->owes_bell)
+		inbox->owed_since = file->client.server->loop->now;
+	inbox->owes_bell = true;
+	listen_to(file);
+}
+
+void inbox_ring(struct umad_file *file)
+{
+	uint64_t mail = file->page->mail;
+
+	/* A word that keeps changing has a reader at work, so the next turn will do. */
+	for (unsigned attempt = 0; file->inbox.owes_bell && attempt < RING_ATTEMPTS; attempt++) {
+		if (mail_waiting(mail) && !(mail & MAIL_BELL)) {
+			file->page->wants_bell = false;
+			if (!atomic_compare_exchange_strong(&file->page->mail, &mail,
+							    mail | MAIL_BELL))
+				continue;
+			/* The reader that clears the bit will wait for the record. */
+			if (channel_send(file->client.watch.fd, RECORD_BELL, 0, NULL, 0, -1))
+				shutdown(file->client.watch.fd, SHUT_RDWR);
+		}
+		file->inbox.owes_bell = false;
+	}
+}
+
+bool inbox_is_being_read(struct umad_file *file)
+{
+	uint32_t before = file->inbox.seen_taken;
+
+	file->inbox.seen_taken = mail_taken(file->page->mail);
+	return file->inbox.seen_taken != before;
+}
+
+int inbox_fetch(struct umad_file *file, uint64_t place, struct iovec *part)
+{
+	size_t offset = (uint32_t)place;
+
+	list_for_each(message, &file->inbox.long_ones, struct message, link) {
+		size_t size = message->size - file->header_size;
+
+		if (message->number == place >> 32 && offset < size) {
+			*part = (struct iovec){ message->whole + offset, size - offset < FETCH_MAX ?
+										 size - offset :
+										 FETCH_MAX };
+			return 0;
+		}
+	}
+	return -ENOENT;
 }

@@ -4,6 +4,7 @@
 
 #include "fabric/fabric.h"
 #include "protocol/channel.h"
+#include "protocol/spin.h"
 #include "server/server.h"
 
 struct server {
@@ -17,9 +18,15 @@ struct server {
 	pid_t sm_pid;
 
 	struct list clients; /* until they are freed, so that a leak shows in the status */
+	struct list listening;
+	struct task listen;
+	struct spin spin;
+	uint64_t idle_since; /* 0 unless it spins */
+
 	struct fabric_observer observer;
 	struct host **hosts;
 	unsigned host_count;
+	struct timer refresh;
 	struct table shown_devices; /* by node index */
 };
 
@@ -51,6 +58,9 @@ void connection_reply(struct connection *connection, int error, const char *text
 /* command.c: @words ends with NULL. It leads to one connection_reply(), now or later. */
 void command_run(struct connection *connection, char **words);
 
+/* listen.c: runs server->listen. */
+void listen_once(struct task *task);
+
 /* status.c: returns JSON for the caller to free, or NULL. */
 char *status_render(struct server *server);
 
@@ -73,5 +83,6 @@ void hosts_release(struct server *server);
 /* The port behind umadK and issmK of a host, or NULL. */
 struct node_port *hosts_find_port(struct server *server, const struct open_request *request);
 int hosts_refresh(struct server *server, uint64_t host);
+void hosts_keep_fresh(struct server *server, unsigned host);
 
 #endif

@@ -60,6 +60,8 @@ static void server_close(struct object *object)
 	struct server *server = (struct server *)object;
 
 	server->fabric->observer = NULL;
+	task_cancel(&server->listen);
+	timer_stop(server->loop, &server->refresh);
 	watch_stop(server->loop, &server->listener);
 	close(server->listener.fd);
 }
@@ -120,6 +122,8 @@ int server_start(struct mdl_fabric *fabric, const struct server_opts *opts, stru
 		server->loop = fabric->loop;
 		server->spare = -1;
 		list_init(&server->clients);
+		list_init(&server->listening);
+		task_init(&server->listen, listen_once);
 		error = listen_in_directory(server);
 		if (error)
 			server_free(server);

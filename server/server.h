@@ -5,6 +5,7 @@
  * A RECORD_COMMAND is one of these. A reply with a negative value has the cause as its text.
  *
  *   attach [NODE]   the text is the N of hosts/N, which then exists
+ *   sysfs [NODE]    likewise, and its counter files are kept fresh for readers without the shim
  *   ctl WORD...     the text is what the command prints; a wait delays the reply
  *   trace [NODE]    more replies follow the first for as long as the fabric lasts, with lines
  *   status          the text is the JSON of `madloom status --json`

@@ -11,6 +11,16 @@
 #include "core/umad_header.h"
 
 enum { IOCTL_ARGUMENT_MAX = 64 };
+/* Linux has no limit but its memory. Near ours each write waits for its verdict, and so can fail.
+ */
+enum { MAX_SENDS = 1 << 18, CROWDED_SENDS = MAX_SENDS - 2 * RING_SLOTS };
+
+static void count_send(struct umad_file *file, int change)
+{
+	file->sends += (size_t)change;
+	if (file->sends == CROWDED_SENDS || file->sends == CROWDED_SENDS - 1)
+		file->page->crowded = file->sends == CROWDED_SENDS;
+}
 
 static uint32_t id_of(const struct umad_agent *slot)
 {
@@ -25,7 +35,7 @@ void umad_receive(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)
 	(void)agent;
 	header.id = id_of(slot);
 	header.length = (uint32_t)(slot->file->header_size + mad->size);
-	inbox_put(slot->file, &header, mad->wire, mad->size);
+	inbox_put(slot->file, &header, mad, mad->size);
 }
 
 /* What a buffer remembers of the write that filled it. */
@@ -52,13 +62,14 @@ static void sent(const struct mdl_completion *completion, void *arg)
 	struct mdl_mad *mad = completion->mad;
 	struct written *written = mdl_mad_user(mad);
 
+	count_send(slot->file, -1);
 	if (!object_is_open(&completion->agent->object))
 		return;
 	if (written->is_answering)
 		note_answering(slot, -1);
 	if (completion->error == -ETIMEDOUT) {
 		written->header.status = ETIMEDOUT;
-		inbox_put(slot->file, &written->header, mad->wire, MAD_HEADER_SIZE);
+		inbox_put(slot->file, &written->header, mad, MAD_HEADER_SIZE);
 	} else if (!completion->error && mad->received) {
 		umad_receive(completion->agent, mad, slot);
 	}
@@ -105,12 +116,15 @@ static int send_mad(struct umad_agent *slot, struct mdl_mad *mad,
 	*written = (struct written){ *header, is_answering };
 	mad->peer = umad_header_address(header);
 	id = request_start(slot->agent, mad, &request, HERE);
-	if (id > 0 && is_answering)
+	if (id < 0)
+		return (int)id;
+	count_send(slot->file, 1);
+	if (is_answering)
 		note_answering(slot, 1);
-	return id < 0 ? (int)id : 0;
+	return 0;
 }
 
-static int write_mad(struct umad_file *file, const struct record *record)
+int umad_write(struct umad_file *file, const struct record *record)
 {
 	struct ib_user_mad_hdr header = { 0 };
 	struct umad_agent *slot;
@@ -128,7 +142,7 @@ static int write_mad(struct umad_file *file, const struct record *record)
 	if (header.grh_present &&
 	    header.gid_index >= port_get(file->client.at, MDL_PORT_INFO_GUID_CAP))
 		return -EINVAL;
-	if (pool_lend(file->pool, &slot->agent->object, HERE, &mad))
+	if (file->sends == MAX_SENDS || pool_lend(file->pool, &slot->agent->object, HERE, &mad))
 		return -ENOMEM;
 	error = load(slot, mad, record, record->header.size - file->header_size);
 	if (!error)
@@ -146,7 +160,7 @@ static bool obey(struct client *client, struct record *record)
 
 	switch (record->header.type) {
 	case RECORD_WRITE:
-		result = write_mad(file, record);
+		result = umad_write(file, record);
 		break;
 	case RECORD_IOCTL:
 		if (record->header.size <= sizeof(argument))
@@ -158,12 +172,27 @@ static bool obey(struct client *client, struct record *record)
 	case RECORD_MAP:
 		attached = file->page_fd;
 		break;
+	case RECORD_FETCH:
+		result = inbox_fetch(file, (uint64_t)record->header.value, &payload);
+		break;
+	case RECORD_SYNC:
+		inbox_top_up(file);
+		inbox_ring(file);
+		break;
+	case RECORD_KICK:
+		break;
 	default:
 		return false;
 	}
+	listen_to(file);
 	if (record->attached >= 0)
 		channel_send(record->attached, RECORD_REPLY, result, &payload, 1, attached);
 	return true;
+}
+
+static unsigned drain(struct client *client)
+{
+	return listen_drain((struct umad_file *)client, RING_SLOTS);
 }
 
 static void umad_close(struct object *object)
@@ -171,6 +200,7 @@ static void umad_close(struct object *object)
 	struct umad_file *file = (struct umad_file *)object;
 
 	file->page->removed = true;
+	list_remove(&file->listening);
 	client_close(object);
 	inbox_release(&file->inbox);
 }
@@ -192,7 +222,7 @@ static void umad_free(struct object *object)
 static const struct client_kind umad_kind = {
 	.type = { .name = "umad", .close = umad_close, .free = umad_free },
 	.obey = obey,
-	.writable = inbox_flush,
+	.drain = drain,
 	.unread = inbox_unread,
 };
 
@@ -214,10 +244,13 @@ static int make_page(struct umad_file *file, const struct node_port *at)
 	file->page->header_size = file->header_size = UMAD_OLD_HEADER_SIZE;
 	file->page->is_switch = node_is_switch(at->node);
 	file->page->port = at->number;
+	file->page->nap = file->naps = 1;
 	pthread_mutexattr_init(&shared);
 	pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
 	pthread_mutexattr_setrobust(&shared, PTHREAD_MUTEX_ROBUST);
-	pthread_mutex_init(&file->page->read_lock, &shared);
+	pthread_mutexattr_settype(&shared, PTHREAD_MUTEX_ERRORCHECK);
+	pthread_mutex_init(&file->page->write_lock, &shared);
+	pthread_mutex_init(&file->page->bell_lock, &shared);
 	pthread_mutexattr_destroy(&shared);
 	return 0;
 }
@@ -230,6 +263,7 @@ int umad_open(struct connection *connection, struct node_port *at)
 	if (!file)
 		return -ENOMEM;
 	inbox_init(&file->inbox);
+	list_init(&file->listening);
 	error = make_page(file, at);
 	if (!error)
 		error = client_init(&file->client, &umad_kind, connection, at);

@@ -5,14 +5,19 @@
 #include <rdma/ib_user_mad.h>
 
 #include "core/agent.h"
+#include "protocol/ring.h"
 #include "server/client.h"
 
-/* Messages for the client. Those that its socket has no room for wait here, as copies. */
+/* The numbers here are the true ones; those in the page are the client's to scribble on. */
 struct inbox {
-	struct list queue;
-	size_t queued, queued_bytes;
-	uint64_t sent;
-	size_t sent_bulk; /* bytes in memfds that the socket may still hold */
+	uint32_t taken, filled, delivered;
+	struct list queue;     /* delivered, but not in the ring yet */
+	struct list long_ones; /* in the ring, but only their start */
+	size_t bytes;	       /* of both */
+
+	bool owes_bell;
+	uint64_t owed_since;
+	uint32_t seen_taken;
 };
 
 struct umad_agent {
@@ -28,7 +33,13 @@ struct umad_file {
 	int page_fd;
 	uint32_t header_size;
 	bool was_used; /* an agent has been registered, so the header's size is settled */
+	size_t sends;
+
 	struct inbox inbox;
+	uint32_t consumed;
+	struct list listening;
+	uint64_t active_at, naps;
+
 	struct umad_agent agents[UMAD_MAX_AGENTS];
 };
 
@@ -38,13 +49,24 @@ int umad_ioctl(struct umad_file *file, uint64_t request, void *argument, size_t 
 /* umad.c: passes on a MAD that has arrived for the struct umad_agent @arg. */
 void umad_receive(struct mdl_agent *agent, struct mdl_mad *mad, void *arg);
 
+/* umad.c: sends what a write() was given. Returns its result. */
+int umad_write(struct umad_file *file, const struct record *record);
+
 /* inbox.c */
 void inbox_init(struct inbox *inbox);
 void inbox_release(struct inbox *inbox);
-/* Drops the message if too many wait. Timeout records are kept for longer than others. */
-void inbox_put(struct umad_file *file, const struct ib_user_mad_hdr *header, const void *mad,
+/* Delivers @size bytes of @mad, unless too many wait. Timeout records are dropped last. */
+void inbox_put(struct umad_file *file, const struct ib_user_mad_hdr *header, struct mdl_mad *mad,
 	       size_t size);
-void inbox_flush(struct client *client);
+bool inbox_top_up(struct umad_file *file);	  /* returns whether the ring took any */
+void inbox_ring(struct umad_file *file);	  /* if the bell is owed */
+bool inbox_is_being_read(struct umad_file *file); /* since this was last asked */
+int inbox_fetch(struct umad_file *file, uint64_t place, struct iovec *part);
 size_t inbox_unread(struct client *client);
+
+/* listen.c */
+void listen_to(struct umad_file *file);
+/* Obeys at most @limit writes from the ring, and returns how many. */
+unsigned listen_drain(struct umad_file *file, unsigned limit);
 
 #endif

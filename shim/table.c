@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "shim/libc.h"
@@ -12,36 +13,41 @@
 
 enum { CHUNK_SLOTS = 4096, MAX_CHUNKS = 4096, REPLACING = 1 << 30 };
 
-struct slot {
+struct entry {
 	/* Odd while marked. It never repeats, so a late unmarking cannot undo a newer mark. */
 	atomic_uint mark;
 	atomic_uint failures;
+	/* What the kernel said in that tick, or 0 for none. */
+	_Atomic uint64_t verified_at;
+	struct descriptor verified;
 	/* Counts holds. Only who turns 0 into REPLACING may change the members below. */
 	atomic_uint holds;
 	uint64_t page_id;
 	struct file_page *page;
 };
 
-static struct slot *_Atomic chunks[MAX_CHUNKS];
+static struct entry *_Atomic chunks[MAX_CHUNKS];
+
+static atomic_int limit;
 
 /* A child of vfork() shares this memory but not the descriptors, and so must unmark nothing. */
 static pid_t owner;
 
-static struct slot *find_slot(int fd)
+static struct entry *find_slot(int fd)
 {
 	unsigned int chunk = (unsigned int)fd / CHUNK_SLOTS;
-	struct slot *slots = chunk < MAX_CHUNKS ? atomic_load(&chunks[chunk]) : NULL;
+	struct entry *slots = chunk < MAX_CHUNKS ? atomic_load(&chunks[chunk]) : NULL;
 
 	return slots ? &slots[fd % CHUNK_SLOTS] : NULL;
 }
 
-static struct slot *make_slot(int fd)
+static struct entry *make_slot(int fd)
 {
-	const size_t size = CHUNK_SLOTS * sizeof(struct slot);
+	const size_t size = CHUNK_SLOTS * sizeof(struct entry);
 	unsigned int chunk = (unsigned int)fd / CHUNK_SLOTS;
 
 	if (chunk < MAX_CHUNKS && !find_slot(fd)) {
-		struct slot *none = NULL, *slots;
+		struct entry *none = NULL, *slots;
 		int saved = errno;
 
 		slots = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
@@ -55,7 +61,7 @@ static struct slot *make_slot(int fd)
 }
 
 /* Fails while the old page is held. Success leaves the caller with a hold on the slot. */
-static bool replace_page(struct slot *slot, struct file_page *page, uint64_t id)
+static bool replace_page(struct entry *slot, struct file_page *page, uint64_t id)
 {
 	unsigned int idle = 0;
 
@@ -71,11 +77,13 @@ static bool replace_page(struct slot *slot, struct file_page *page, uint64_t id)
 
 static bool mark(int fd)
 {
-	struct slot *slot = make_slot(fd);
+	struct entry *slot = make_slot(fd);
 	unsigned int old;
 
 	if (!slot)
 		return false;
+	for (int seen = limit; seen <= fd && !atomic_compare_exchange_weak(&limit, &seen, fd + 1);)
+		;
 	atomic_store(&slot->failures, 0);
 	old = atomic_load(&slot->mark);
 	while (!atomic_compare_exchange_weak(&slot->mark, &old, (old + 2) | 1))
@@ -86,7 +94,7 @@ static bool mark(int fd)
 /* Like descriptor_identify(), but drops a mark that proves stale. */
 static bool verify(int fd, struct descriptor *descriptor)
 {
-	struct slot *slot = find_slot(fd);
+	struct entry *slot = find_slot(fd);
 	unsigned int seen = slot ? atomic_load(&slot->mark) : 0;
 
 	if (descriptor_identify(fd, descriptor))
@@ -100,8 +108,11 @@ static bool verify(int fd, struct descriptor *descriptor)
 
 bool table_update(int fd)
 {
+	struct entry *slot = find_slot(fd);
 	struct descriptor descriptor;
 
+	if (slot)
+		slot->verified_at = 0;
 	return verify(fd, &descriptor) && mark(fd);
 }
 
@@ -156,7 +167,7 @@ __attribute__((constructor)) static void start_table(void)
 
 bool table_is_marked(int fd)
 {
-	struct slot *slot;
+	struct entry *slot;
 
 	start();
 	slot = find_slot(fd);
@@ -165,7 +176,29 @@ bool table_is_marked(int fd)
 
 bool table_lookup(int fd, struct descriptor *descriptor)
 {
-	return table_is_marked(fd) && verify(fd, descriptor);
+	struct entry *slot = table_is_marked(fd) ? find_slot(fd) : NULL;
+	struct timespec time;
+	uint64_t tick;
+
+	if (!slot)
+		return false;
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+	tick = (uint64_t)time.tv_sec << 30 | (uint64_t)time.tv_nsec;
+	if (slot->verified_at == tick) {
+		*descriptor = slot->verified;
+		return true;
+	}
+	if (!verify(fd, descriptor))
+		return false;
+	slot->verified = *descriptor;
+	slot->verified_at = tick;
+	return true;
+}
+
+int table_limit(void)
+{
+	start();
+	return limit;
 }
 
 void table_update_range(unsigned int first, unsigned int last)
@@ -185,7 +218,7 @@ unsigned int table_count_failure(const struct descriptor *descriptor)
 
 int table_hold_page(const struct descriptor *descriptor, struct page_hold *hold)
 {
-	struct slot *slot = find_slot(descriptor->fd);
+	struct entry *slot = find_slot(descriptor->fd);
 	int error;
 
 	if (atomic_fetch_add(&slot->holds, 1) < REPLACING && slot->page &&

@@ -1,19 +1,22 @@
 /*
  * Which descriptor numbers may be open devices, and what this process keeps for each.
  *
- * A mark is only a hint, which spares all other descriptors a system call: fclose() and raw system
- * calls close descriptors unseen, so the kernel is asked before one is trusted. There are no
+ * A mark is only a hint, which spares all other descriptors a system call: raw system calls
+ * close descriptors unseen, so the kernel is asked again in each tick of its clock. There are no
  * locks, because callers include signal handlers and the children of threaded programs.
  */
 #ifndef SHIM_TABLE_H
 #define SHIM_TABLE_H
 
-#include "protocol/protocol.h"
+#include "protocol/ring.h"
 #include "shim/descriptor.h"
 
 /* These four keep errno. */
 bool table_is_marked(int fd);
 bool table_lookup(int fd, struct descriptor *descriptor);
+
+/* No descriptor from this number on has ever been marked. */
+int table_limit(void);
 
 /* @fd has come to mean something else. Returns whether it is now marked. */
 bool table_update(int fd);
@@ -26,12 +29,12 @@ unsigned int table_count_failure(const struct descriptor *descriptor);
 
 struct page_hold {
 	struct file_page *page;
-	struct slot *slot; /* NULL if the mapping is this hold's alone */
+	struct entry *slot; /* NULL if the mapping is this hold's alone */
 };
 
 /*
  * Keeps the page of a marked descriptor mapped until the release, whoever closes it meanwhile. The
- * holder must neither wait nor be cancelled. Returns 0 or an error of transport_map().
+ * holder must not be cancelled. Returns 0 or an error of transport_map().
  */
 int table_hold_page(const struct descriptor *descriptor, struct page_hold *hold);
 void table_release_page(const struct page_hold *hold);

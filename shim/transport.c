@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -219,71 +220,109 @@ int transport_ioctl(const struct descriptor *descriptor, unsigned int request, v
 	return error;
 }
 
-int transport_write(const struct descriptor *descriptor, const void *buffer, size_t count,
-		    bool confirm)
+static int call_for_verdict(const struct descriptor *descriptor, const struct request *request)
 {
-	struct request request = { RECORD_WRITE, 0, { (void *)buffer, count } };
 	struct record reply;
-	int error;
+	int error = call(descriptor, request, &reply);
 
-	if (!confirm)
-		return send_request(descriptor, &request, -1);
-	error = call(descriptor, &request, &reply);
 	return error ? error : take_verdict(&reply);
 }
 
-/* With -ENOSPC the message stays queued, and @message holds its start. */
-static int receive_if_fits(int fd, struct record *message, size_t count)
+int transport_write(const struct descriptor *descriptor, const void *buffer, size_t count)
 {
-	int error = channel_peek(fd, message);
-
-	if (error)
-		return error;
-	if (count < (uint64_t)message->header.value)
-		return -EINVAL;
-	return count < message->header.size ? -ENOSPC : channel_receive(fd, message);
+	return call_for_verdict(descriptor,
+				&(struct request){ RECORD_WRITE, 0, { (void *)buffer, count } });
 }
 
-static ssize_t read_message(int fd, pthread_mutex_t *lock, void *buffer, size_t count)
+int transport_sync(const struct descriptor *descriptor)
 {
-	struct pollfd state = { .fd = fd };
-	struct record message;
 	int error;
 
-	/* A server that was killed has not marked the page, and its messages are still queued. */
-	if (NEXT(poll)(&state, 1, 0) > 0 && (state.revents & POLLHUP))
-		return -EPIPE;
-	/* The lock guards no data, so a holder that died has left nothing to repair. */
-	if (pthread_mutex_lock(lock) == EOWNERDEAD)
-		pthread_mutex_consistent(lock);
-	error = receive_if_fits(fd, &message, count);
-	pthread_mutex_unlock(lock);
-
-	if (error == -ENOSPC) {
-		error = record_read(&message, 0, buffer, (size_t)message.header.value);
-		return error ? error : -ENOSPC;
-	}
-	if (error)
+	WITHOUT_CANCEL(
+		error = call_for_verdict(descriptor, &(struct request){ .type = RECORD_SYNC }));
+	/* Without descriptors for a call, a kick and some patience must do. */
+	if (error != -EMFILE && error != -ENFILE)
 		return error;
-	error = record_read(&message, 0, buffer, (size_t)message.header.size);
-	record_release(&message);
-	return error ? error : (ssize_t)message.header.size;
+	sched_yield();
+	return transport_kick(descriptor);
 }
 
-ssize_t transport_read(const struct descriptor *descriptor, struct file_page *page, void *buffer,
-		       size_t count)
+int transport_kick(const struct descriptor *descriptor)
 {
-	ssize_t result;
+	int error = try_send(descriptor->fd, &(struct request){ .type = RECORD_KICK }, -1);
 
-	WITHOUT_CANCEL(result = read_message(descriptor->fd, &page->read_lock, buffer, count));
-	if (result > 0)
-		page->reads++;
-	return result;
+	/* A full socket wakes the server just as well. */
+	return error == -EAGAIN ? 0 : error;
+}
+
+static int fetch(const struct descriptor *descriptor, uint32_t number, char *mad, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		struct request request = { .type = RECORD_FETCH,
+					   .value = (int64_t)number << 32 | (int64_t)done };
+		struct record reply = { 0 };
+		int error = call(descriptor, &request, &reply);
+
+		if (error)
+			return error;
+		if (!reply.header.value && (!reply.header.size || reply.header.size > size - done))
+			reply.header.value = -EIO;
+		if (!reply.header.value)
+			reply.header.value = record_read(&reply, 0, mad + done, reply.header.size);
+		done += reply.header.size;
+		error = take_verdict(&reply);
+		if (error)
+			return error;
+	}
+	return 0;
+}
+
+int transport_fetch(const struct descriptor *descriptor, uint32_t number, void *mad, size_t size)
+{
+	int error;
+
+	WITHOUT_CANCEL(error = fetch(descriptor, number, mad, size));
+	return error;
+}
+
+static void take_bell(int fd)
+{
+	struct pollfd readable = { .fd = fd, .events = POLLIN };
+	char byte;
+
+	while (recv(fd, &byte, 1, MSG_DONTWAIT) < 0 && errno == EAGAIN)
+		NEXT(poll)(&readable, 1, -1);
+}
+
+void transport_take_bell(const struct descriptor *descriptor)
+{
+	WITHOUT_CANCEL(take_bell(descriptor->fd));
+}
+
+void transport_trim_bells(const struct descriptor *descriptor, unsigned int wanted)
+{
+	int bytes = 0;
+
+	NEXT(ioctl)(descriptor->fd, FIONREAD, &bytes);
+	for (size_t bells = (size_t)bytes / sizeof(struct record_header); bells > wanted; bells--)
+		transport_take_bell(descriptor);
+}
+
+bool transport_is_gone(const struct descriptor *descriptor)
+{
+	struct pollfd state = { .fd = descriptor->fd };
+
+	WITHOUT_CANCEL(NEXT(poll)(&state, 1, 0));
+	return state.revents & POLLHUP;
 }
 
 int transport_wait(const struct descriptor *descriptor)
 {
 	int error = wait_for_record(descriptor->fd);
 
-	return error || descriptor_is_open(descriptor) ? error : -EBADF;
+	if (error)
+		return error;
+	if (!descriptor_is_open(descriptor))
+		return -EBADF;
+	return transport_is_gone(descriptor) ? -EPIPE : 0;
 }

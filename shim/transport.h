@@ -1,5 +1,6 @@
 /*
- * How bytes reach and leave the server. Nothing else in the shim knows about records.
+ * The connection to the server: calls, and the doorbell. Nothing else in the shim knows about
+ * records.
  *
  * Failures are negative errnos, and errno itself is not kept. -EPIPE means that the server has hung
  * up. A thread can be cancelled wherever it waits, and leaks nothing then.
@@ -9,7 +10,7 @@
 
 #include <sys/types.h>
 
-#include "protocol/protocol.h"
+#include "protocol/ring.h"
 #include "shim/descriptor.h"
 
 /* Returns a blocking, close-on-exec connection to @device; -ENODEV if there is no server. */
@@ -21,16 +22,19 @@ void transport_refresh(void);
 int transport_map(const struct descriptor *descriptor, struct file_page **page);
 void transport_unmap(struct file_page *page);
 
-/* Like ioctl(), it is no cancellation point. */
+/* Waits for the server's verdict. Signals do not interrupt it. */
+int transport_write(const struct descriptor *descriptor, const void *buffer, size_t count);
+
+/* None of this group is a cancellation point. */
 int transport_ioctl(const struct descriptor *descriptor, unsigned int request, void *argument);
-
-/* Waits for room, and if @confirm for the server's verdict too. Signals do not interrupt it. */
-int transport_write(const struct descriptor *descriptor, const void *buffer, size_t count,
-		    bool confirm);
-
-/* Returns the size of the next message, or -EAGAIN, -EINVAL or -ENOSPC as ib_umad. Never waits. */
-ssize_t transport_read(const struct descriptor *descriptor, struct file_page *page, void *buffer,
-		       size_t count);
+int transport_sync(const struct descriptor *descriptor);
+int transport_kick(const struct descriptor *descriptor);
+/* Gets the MAD of long message @number. -ENOENT if that has been taken. */
+int transport_fetch(const struct descriptor *descriptor, uint32_t number, void *mad, size_t size);
+/* Waits for the bell's record, which the server has sent or is about to. */
+void transport_take_bell(const struct descriptor *descriptor);
+void transport_trim_bells(const struct descriptor *descriptor, unsigned int wanted);
+bool transport_is_gone(const struct descriptor *descriptor);
 
 /* Returns 0 when a read is worth trying again. Gives -EAGAIN and -EINTR just when read() would. */
 int transport_wait(const struct descriptor *descriptor);

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "shim/libc.h"
+#include "shim/ring.h"
 #include "shim/table.h"
 #include "shim/transport.h"
 #include "wire/route.h"
@@ -48,7 +49,8 @@ static void slow_down(const struct descriptor *descriptor)
 	nanosleep(&delay, NULL);
 }
 
-static ssize_t try_read(const struct descriptor *descriptor, void *buffer, size_t count)
+static ssize_t try_read(const struct descriptor *descriptor, void *buffer, size_t count,
+			bool was_woken)
 {
 	struct page_hold hold;
 	ssize_t result = table_hold_page(descriptor, &hold);
@@ -60,7 +62,12 @@ static ssize_t try_read(const struct descriptor *descriptor, void *buffer, size_
 	else if (hold.page->removed)
 		result = -EPIPE;
 	else
-		result = transport_read(descriptor, hold.page, buffer, count);
+		result = ring_read(descriptor, hold.page, buffer, count);
+	if (result == -EAGAIN) {
+		if (was_woken)
+			ring_settle(descriptor, hold.page);
+		hold.page->wants_bell = true;
+	}
 	table_release_page(&hold);
 	return result;
 }
@@ -71,12 +78,9 @@ ssize_t umad_file_read(const struct descriptor *descriptor, void *buffer, size_t
 
 	if (result)
 		return result;
-	while ((result = try_read(descriptor, buffer, count)) == -EAGAIN) {
-		int error = transport_wait(descriptor);
-
-		if (error)
-			return error;
-	}
+	result = try_read(descriptor, buffer, count, false);
+	while (result == -EAGAIN && !(result = transport_wait(descriptor)))
+		result = try_read(descriptor, buffer, count, true);
 	if (result != -EPIPE)
 		return result;
 	slow_down(descriptor);
@@ -119,7 +123,7 @@ static bool write_cannot_fail(struct file_page *page, const char *bytes, size_t 
 	if (header.id >= UMAD_MAX_AGENTS || may_be_duplicate(page, &header, &mad))
 		return false;
 	flags = page->agent_flags[header.id];
-	if (!(flags & FILE_AGENT_REGISTERED) || header.grh_present ||
+	if (!(flags & FILE_AGENT_REGISTERED) || header.grh_present || page->crowded ||
 	    length < class_header_size(mad.mgmt_class) || length > sizeof(mad))
 		return false;
 	if ((flags & FILE_AGENT_RMPP) && (!class_has_rmpp(mad.mgmt_class) || mad_is_rmpp(&mad)))
@@ -132,14 +136,18 @@ static int submit(const struct descriptor *descriptor, const void *buffer, size_
 {
 	struct page_hold hold;
 	int error = table_hold_page(descriptor, &hold);
-	bool removed, certain;
+	bool is_certain = false;
 
 	if (error)
 		return error;
-	removed = hold.page->removed;
-	certain = write_cannot_fail(hold.page, buffer, count);
+	if (hold.page->removed)
+		error = -EPIPE;
+	else
+		is_certain = write_cannot_fail(hold.page, buffer, count);
+	if (is_certain)
+		error = ring_write(descriptor, hold.page, buffer, count);
 	table_release_page(&hold);
-	return removed ? -EPIPE : transport_write(descriptor, buffer, count, !certain);
+	return error || is_certain ? error : transport_write(descriptor, buffer, count);
 }
 
 ssize_t umad_file_write(const struct descriptor *descriptor, const void *buffer, size_t count)

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <linux/netlink.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -14,6 +15,17 @@ EXPORT(int, close, (int fd))
 {
 	int result = NEXT(close)(fd);
 
+	if (table_is_marked(fd))
+		table_update(fd);
+	return result;
+}
+
+EXPORT(int, fclose, (FILE * file))
+{
+	int saved = errno, fd = fileno(file), result;
+
+	errno = saved;
+	result = NEXT(fclose)(file);
 	if (table_is_marked(fd))
 		table_update(fd);
 	return result;

@@ -19,20 +19,10 @@ struct script {
 	bool has_ended;
 };
 
-static int status_of(int error)
-{
-	bool is_bad_input =
-		error == -EINVAL || error == -ENOENT || error == -ENOTUNIQ || error == -EEXIST;
-
-	if (!error)
-		return EXIT_SUCCESS;
-	return is_bad_input ? EXIT_USAGE : EXIT_FAILURE;
-}
-
 static void note(struct script *script, int error)
 {
-	if (status_of(error) > script->status)
-		script->status = status_of(error);
+	if (exit_status_of(error) > script->status)
+		script->status = exit_status_of(error);
 }
 
 static void obey(struct script *script, char *const *words)

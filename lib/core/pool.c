@@ -209,3 +209,13 @@ void mad_adopt(struct mdl_mad *mad, struct mad *message, size_t size,
 	mad->peer = *source;
 	mad->received = true;
 }
+
+void *mad_give_up_message(struct mdl_mad *mad)
+{
+	struct mad *message = mad->wire;
+
+	mad->small = *message;
+	mad->wire = &mad->small;
+	mad->size = MDL_MAD_SIZE;
+	return message;
+}

@@ -88,6 +88,9 @@ void mad_fill(struct mdl_mad *mad, const struct mad *packet, const struct mdl_ad
 void mad_adopt(struct mdl_mad *mad, struct mad *message, size_t size,
 	       const struct mdl_address *source);
 
+/* Takes the heap buffer of a long message out of @mad, for the caller to free. */
+void *mad_give_up_message(struct mdl_mad *mad);
+
 /* Takes @mad from the user, who is at @site. -EALREADY, logged, if the user does not have it. */
 int mad_take_from_user(struct mdl_mad *mad, const char *site);
 

@@ -65,6 +65,7 @@ int loop_init(struct loop *loop)
 		loop_release(loop);
 	}
 	list_init(&loop->tasks.tasks);
+	list_init(&loop->next_turn);
 	read_clock(loop);
 	return error;
 }
@@ -268,6 +269,7 @@ int loop_turn(struct loop *loop, uint64_t timeout)
 	read_clock(loop);
 	limit = !timeout && offers_virtual_timer(loop) ? next_deadline(loop) : after(loop, timeout);
 	loop->running = true;
+	list_splice(&loop->tasks.tasks, &loop->next_turn);
 	do {
 		done = wait_until(loop, limit);
 		if (done)

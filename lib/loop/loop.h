@@ -29,6 +29,7 @@ struct loop {
 	unsigned budget;     /* tasks in one turn, so that descriptors and timers get theirs */
 
 	struct task_queue tasks;
+	struct list next_turn; /* tasks */
 	struct heap timers;
 	struct watch alarm, bell; /* a timerfd and an eventfd */
 	uint64_t alarm_time;
@@ -52,6 +53,13 @@ void loop_go_virtual(struct loop *loop);
  * a timeout of 0 and nothing else to do moves a virtual clock to the next timer.
  */
 int loop_export(struct loop *loop);
+
+/* From a turn: queues @task for the next, after descriptors and timers. The loop does not sleep. */
+static inline void loop_defer_to_next_turn(struct loop *loop, struct task *task)
+{
+	if (list_is_empty(&task->link))
+		list_append(&loop->next_turn, &task->link);
+}
 
 /* Ends a wait. Safe in a signal handler and from any thread. */
 void loop_wake(struct loop *loop);
