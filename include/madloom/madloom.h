@@ -3,8 +3,8 @@
  *
  * These rules hold for every call:
  *
- * - Failure is a negative errno. When a call that opens something fails, mdl_last_error() says
- *   why in words.
+ * - Failure is a negative errno. When a call that opens something fails, or a query cannot start,
+ *   mdl_last_error() says why in words.
  * - One thread owns a context and all that is opened from it. Only the mailbox calls and
  *   mdl_context_shutdown() may come from elsewhere.
  * - Callbacks run only while the context dispatches, never from the call that causes them. They
@@ -104,7 +104,8 @@ MDL_API int mdl_context_report(struct mdl_context *context,
 /* The context's clock in nanoseconds: monotonic, and virtual if its fabric is. */
 MDL_API uint64_t mdl_now(struct mdl_context *context);
 
-/* Why the last open failed. The text is valid until the next call on @context. */
+/* Why the last open, query or fabric command failed. The text is valid until the next call on
+ * @context. */
 MDL_API const char *mdl_last_error(const struct mdl_context *context);
 
 /* --- Any object: a context, port, agent, pool, or a handle of sa.h or fabric.h ------------- */
@@ -296,7 +297,8 @@ struct mdl_address {
 MDL_API int mdl_mad_get_at(struct mdl_agent *agent, struct mdl_mad **mad, const char *site);
 #define mdl_mad_get(...) mdl_mad_get_at(__VA_ARGS__, MDL_HERE)
 
-/* Turns the MAD that a callback was given into a loan, as from mdl_mad_get(). Returns @mad. */
+/* Turns the MAD that a callback was given into a loan, as from mdl_mad_get(); a loan stays one.
+ * Returns @mad. */
 MDL_API struct mdl_mad *mdl_mad_keep_at(struct mdl_mad *mad, const char *site);
 #define mdl_mad_keep(mad) mdl_mad_keep_at(mad, MDL_HERE)
 

@@ -2,9 +2,9 @@
  * The subnet administrator's client: queries, multicast groups, services and traps.
  *
  * Every request goes to wherever the port's subnet manager is at the time of each try. A port that
- * is not Active, an SM LID of 0, and the status 0x000c of a host whose manager has died all mean
- * "no SA yet": that try waits out its full timeout, and the next may find one. A busy SA gets
- * twice as long after each try, up to eight timeouts.
+ * is not Active, an SM LID of 0, and the status 0x000c that the host of a dead manager gives a Get
+ * or a Set all mean "no SA yet": that try waits out its full timeout, and the next may find one.
+ * A busy SA gets twice as long after each try, up to eight timeouts.
  *
  * The rules at the top of madloom.h hold here too.
  */
