@@ -51,6 +51,7 @@ function(madloom_layer name)
 endfunction()
 
 add_subdirectory(lib)
+add_subdirectory(formats)
 add_subdirectory(protocol)
 add_subdirectory(shim)
 add_subdirectory(server)

@@ -1,6 +1,6 @@
 add_executable(madloom_cli
   background.c client.c directory.c environment.c fabric_options.c launch.c main.c message.c
-  opensm.c opensm_files.c options.c process.c script.c service.c tool.c
+  opensm.c opensm_files.c options.c process.c script.c service.c source.c tool.c
   commands/ctl.c commands/exec.c commands/join.c commands/run.c commands/serve.c
   commands/status.c commands/stop.c commands/sysfs.c commands/trace.c)
 set_target_properties(madloom_cli PROPERTIES

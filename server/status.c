@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "core/agent.h"
+#include "formats/json.h"
 #include "server/client.h"
-#include "server/json.h"
 
 struct live {
 	size_t agents, sends, mads, address_handles;

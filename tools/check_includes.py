@@ -27,9 +27,10 @@ LIBRARY: dict[str, list[str]] = {
 # A layer may include itself and all that its arrows lead to. "lib" is the files directly in lib/.
 ARROWS: dict[str, list[str]] = LIBRARY | {
     "lib": list(LIBRARY),
+    "formats": ["topology"],
     "protocol": ["wire"],
     "shim": ["protocol"],
-    "server": ["protocol", "lib"],
+    "server": ["formats", "protocol", "lib"],
     "cli": ["server", "shim"],
     "tests": ["cli"],
     "bench": ["cli"],

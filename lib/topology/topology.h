@@ -40,6 +40,15 @@ static inline unsigned topology_last_end_port(const struct topology_node *node)
 	return node->type == MDL_NODE_SWITCH ? 0 : node->port_count;
 }
 
+/* Whether a port has a cable and is the earlier of its two ends: true once for each cable. */
+static inline bool topology_cable_starts(const struct topology_node *node, unsigned number)
+{
+	const struct topology_port *port = &node->ports[number];
+
+	return port->peer &&
+	       (port->peer == node ? number < port->peer_port : node->index < port->peer->index);
+}
+
 struct topology {
 	struct topology_node **nodes; /* in the file's order; at least one */
 	uint32_t node_count;

@@ -1,6 +1,6 @@
 /* Building JSON with json-c, for the server and the commands. */
-#ifndef SERVER_JSON_H
-#define SERVER_JSON_H
+#ifndef FORMATS_JSON_H
+#define FORMATS_JSON_H
 
 #include <json.h>
 #include <stdint.h>

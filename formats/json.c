@@ -1,4 +1,4 @@
-#include "server/json.h"
+#include "formats/json.h"
 
 #include <inttypes.h>
 #include <stdio.h>

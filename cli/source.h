@@ -1,0 +1,23 @@
+/* What a SOURCE on the command line means, for every command that takes one. */
+#ifndef CLI_SOURCE_H
+#define CLI_SOURCE_H
+
+#include "cli/options.h"
+#include "madloom/fabric.h"
+#include "topology/topology.h"
+
+#define NAME_MAP_OPTION OPTION_VALUE("node-name-map", OPTION_NAME_MAP)
+#define NAME_MAP_HELP \
+	"      --node-name-map FILE descriptions by node GUID, as for the stock tools\n"
+
+/*
+ * Loads a file of any format, "-", a generator, or the default for NULL. @name_map may be NULL.
+ * Says what was assumed or what failed, and returns an exit status.
+ */
+int source_load(const char *source, const char *name_map, struct topology **topology);
+
+/* Likewise for opts->topology, and opens a fabric on it. */
+int source_open_fabric(struct mdl_context *context, const struct mdl_fabric_opts *opts,
+		       const char *name_map, struct mdl_fabric **fabric);
+
+#endif

@@ -1,0 +1,25 @@
+/* Topologies in the formats that the library does without, as it needs only libc. */
+#ifndef FORMATS_FORMATS_H
+#define FORMATS_FORMATS_H
+
+#include <stdio.h>
+
+#include "topology/builder.h"
+
+#define TOPOLOGY_JSON_FORMAT "madloom-topology"
+enum { TOPOLOGY_JSON_VERSION = 1 };
+
+/* "adapter", "switch" or "router". */
+const char *node_type_name(enum mdl_node_type type);
+
+/* The writers flush @file, and return 0 or a negative errno. */
+int topology_write_records(const struct topology *topology, FILE *file);
+int topology_write_json(const struct topology *topology, FILE *file);
+
+/* What a writer ends with. */
+int output_finish(FILE *file);
+
+/* For topology_opts.read_json. */
+int topology_read_json(struct builder *builder, struct span text);
+
+#endif
