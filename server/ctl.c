@@ -1,5 +1,4 @@
-/* The commands of `madloom ctl`: the fabric's own, their waits, and two of ibsim's about clients.
- */
+/* `madloom ctl`: the fabric's own commands, their waits, and two of ibsim's about clients. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -39,8 +39,11 @@ static struct node_port *finished_manager(struct server *server)
 	list_for_each(client, &server->clients, struct client, link) {
 		struct node_port *port = client->at;
 
-		if (client_holds_issm(client) && port_lid(port) &&
-		    port_get(port, MDL_PORT_INFO_SM_LID) == port_lid(port) && fabric_is_up(port))
+		/* Nobody can tell a muted master that another has taken over. */
+		if (!client_holds_issm(client) || fabric_node_of(port->node)->muted)
+			continue;
+		if (port_lid(port) && port_get(port, MDL_PORT_INFO_SM_LID) == port_lid(port) &&
+		    fabric_is_up(port))
 			return port;
 	}
 	return NULL;

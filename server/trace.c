@@ -1,5 +1,4 @@
-/* A line for each MAD, streamed to a connection. A reader that falls behind loses lines, and is
- * told. */
+/* A line for each MAD, streamed to a connection. A slow reader loses lines, and is told so. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -97,11 +96,25 @@ static void add_contents(struct trace *trace, const struct mad *mad)
 		    be32toh(mad->rmpp.segment));
 }
 
-static bool concerns(const struct trace *trace, const struct node_port *port)
+static bool is_meant_for(const struct packet *packet, const struct node *node)
 {
-	for (unsigned i = 0; i < trace->only.device_count; i++)
-		if (fabric_node(fabric_of(port), trace->only.devices[i].node) == port->node)
+	for_each_end_port(port, node)
+		if (port == packet->asker || port_has_lid(port, packet->dlid))
 			return true;
+	return false;
+}
+
+/* What is lost on its way to a host matters most to whoever watches that host. */
+static bool concerns(const struct trace *trace, const struct packet *packet,
+		     const struct node_port *origin, const struct node_port *port, bool is_lost)
+{
+	for (unsigned i = 0; i < trace->only.device_count; i++) {
+		const struct node *node = fabric_node(fabric_of(port), trace->only.devices[i].node);
+
+		if (node == origin->node || node == port->node ||
+		    (is_lost && is_meant_for(packet, node)))
+			return true;
+	}
 	return !trace->only.device_count;
 }
 
@@ -113,7 +126,7 @@ static void ended(struct tap *tap, const struct packet *packet, const struct nod
 	uint64_t time = fabric->loop->now - fabric->world.started;
 	char from[PORT_NAME_MAX], to[PORT_NAME_MAX], name[MDL_TEXT_MAX];
 
-	if (!concerns(trace, origin) && !concerns(trace, port))
+	if (!concerns(trace, packet, origin, port, reason != NULL))
 		return;
 	if (trace->end > BACKLOG_MAX - TRACE_LINE_MAX) {
 		trace->lost++;

@@ -148,8 +148,8 @@ const struct command ctl_command = {
 	.summary = "break, mend or change a running fabric",
 	.usage = "[OPTION...] [WORD...]",
 	.description =
-		"Changes a fabric, and returns once the change is in force. Without words it reads\n"
-		"commands from standard input, where those of ibsim's console work too.\n\n" CONTROL_HELP,
+		"Changes a fabric, and returns once the change is in force. Without words it\n"
+		"reads commands from standard input, where those of ibsim's console work too.\n\n" CONTROL_HELP,
 	.option_help = DIR_HELP,
 	.example = "  madloom ctl link down leaf1:3 && madloom ctl wait up\n",
 	.options = options,

@@ -43,7 +43,7 @@ const struct command trace_command = {
 		"Prints a line for each MAD on a running fabric: seconds since its start, where\n"
 		"the MAD was sent and where it ended, what it is, and why if it was dropped. It\n"
 		"ends with the fabric, or at Ctrl-C.\n",
-	.option_help = "      --host NODE          only what starts or ends there\n" DIR_HELP,
+	.option_help = "      --host NODE          only what it sends, or is sent to it\n" DIR_HELP,
 	.example = "  madloom trace --host host003 | grep dropped\n",
 	.options = options,
 	.main = trace_main,

@@ -22,6 +22,20 @@ const char *read_word(struct command *command, const char *what)
 	return command->error ? NULL : *command->next++;
 }
 
+void read_rest(struct command *command, const char *what, char *text, size_t size)
+{
+	const char *word = read_word(command, what);
+	size_t length = 0;
+
+	*text = '\0';
+	for (const char *blank = ""; word && length < size; blank = " ") {
+		length += (size_t)snprintf(text + length, size - length, "%s%s", blank, word);
+		word = *command->next ? *command->next++ : NULL;
+	}
+	if (length >= size)
+		fail(command, -EINVAL, "%s is longer than %zu bytes", what, size - 1);
+}
+
 bool read_end(struct command *command)
 {
 	if (*command->next)

@@ -27,6 +27,8 @@ void print(struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* arguments.c. Each returns NULL or 0 on failure. @what names the argument for errors. */
 const char *read_word(struct command *command, const char *what);
+/* Joins all the words that are left, with a blank between. Fails if @size is too little. */
+void read_rest(struct command *command, const char *what, char *text, size_t size);
 uint64_t parse_number(struct command *command, const char *word, const char *what, uint64_t max);
 uint64_t read_number(struct command *command, const char *what, uint64_t max);
 /* A decimal fraction of at most @max, times @scale. */

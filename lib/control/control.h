@@ -35,15 +35,15 @@ static inline const char *control_output(const struct mdl_fabric *fabric)
 }
 
 /* The commands, for help texts. */
-#define CONTROL_HELP                                                                        \
-	"  link down|up|remove NODE:PORT       link add NODE:PORT NODE:PORT [RATE]\n"       \
-	"  link rate NODE:PORT RATE            node down|up|mute|unmute NODE\n"             \
-	"  node describe NODE TEXT             device remove|add NODE\n"                    \
-	"  counter set|add NODE:PORT NAME N    traffic NODE:PORT BYTES_PER_SECOND\n"        \
-	"  trap NODE[:PORT] NUMBER             route NODE NODE\n"                           \
-	"  wait up [SECONDS]                   wait SECONDS\n"                              \
-	"  fault drop|duplicate|reorder|delay MS|status CODE [--at NODE[:PORT]]\n"          \
-	"        [--class C] [--attr A] [--method M] [--percent P | --nth N] [--count N]\n" \
+#define CONTROL_HELP                                                                      \
+	"  link down|up|remove NODE:PORT       link add NODE:PORT NODE:PORT [RATE]\n"     \
+	"  link rate NODE:PORT RATE            node down|up|mute|unmute NODE\n"           \
+	"  node describe NODE TEXT             device remove|add NODE\n"                  \
+	"  counter set|add NODE:PORT NAME N    traffic NODE:PORT BYTES_PER_SECOND\n"      \
+	"  trap NODE[:PORT] NUMBER             route NODE NODE\n"                         \
+	"  wait up [SECONDS]                   wait SECONDS\n"                            \
+	"  fault drop|duplicate|reorder|delay MS|status CODE [--at NODE[:PORT]]\n"        \
+	"      [--class C] [--attr A] [--method M] [--percent P | --nth N] [--count N]\n" \
 	"  fault list                          fault clear [NUMBER]\n"
 
 #endif

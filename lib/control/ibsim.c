@@ -29,6 +29,15 @@ static void link_ports(struct command *command)
 	cable_add(command, a, b, (struct rate){ 0 });
 }
 
+static void clear_port(struct node_port *port)
+{
+	port_enable_all(port);
+	port_set(port, MDL_PORT_INFO_LID, 0);
+	port_set(port, MDL_PORT_INFO_LMC, 0);
+	port_set(port, MDL_PORT_INFO_SM_LID, 0);
+	port_changed(port, CHANGED_INFO);
+}
+
 static void set_cables(struct command *command)
 {
 	struct place place = read_place(command);
@@ -36,16 +45,15 @@ static void set_cables(struct command *command)
 
 	if (!read_end(command))
 		return;
-	for_each_external_port(port, place.node) {
+	for (unsigned number = first_end_port(place.node); number <= place.node->id.port_count;
+	     number++) {
+		struct node_port *port = &place.node->ports[number];
+
 		if (!is_in(place, port))
 			continue;
 		cable_set_down(port, down);
-		if (!strcmp(command->verb->first, "Clear") && is_end_port(port)) {
-			port_set(port, MDL_PORT_INFO_LID, 0);
-			port_set(port, MDL_PORT_INFO_LMC, 0);
-			port_set(port, MDL_PORT_INFO_SM_LID, 0);
-			port_changed(port, CHANGED_INFO);
-		}
+		if (!strcmp(command->verb->first, "Clear"))
+			clear_port(port);
 	}
 }
 
@@ -63,8 +71,7 @@ static void set_error_rate(struct command *command)
 	if (!fault.attribute)
 		fault.attribute = FAULT_ANY;
 	fault.node = place.node;
-	/* To ibsim, a switch's port 0 is the whole switch. */
-	fault.port = place.port && place.port->number ? place.port->number : FAULT_ANY;
+	fault.port = place.port ? place.port->number : FAULT_ANY;
 	fault.is_error_rate = true;
 	if (fault.chance) {
 		added = fault_add(command->fabric, &fault);
@@ -82,20 +89,20 @@ static void set_error_rate(struct command *command)
 static void set_counter(struct command *command)
 {
 	struct node_port *port = read_port(command, false);
-	const char *setting = read_word(command, "ATTRIBUTE.FIELD=VALUE");
-	const char *dot = setting ? strchr(setting, '.') : NULL,
-		   *equals = dot ? strchr(dot, '=') : NULL;
-	char name[64] = "";
+	char setting[CONTROL_LINE_MAX], *name, *equals;
 	uint64_t value;
 
+	/* There may be blanks around the sign. */
+	read_rest(command, "ATTRIBUTE.FIELD=VALUE", setting, sizeof(setting));
+	name = strchr(setting, '.');
+	equals = name ? strchr(name++, '=') : NULL;
 	if (!equals) {
 		fail(command, -EINVAL,
 		     "expected ATTRIBUTE.FIELD=VALUE, as PortCounters.PortRcvErrors=3");
 		return;
 	}
-	value = parse_number(command, equals + 1, "VALUE", UINT64_MAX);
-	if (equals - dot <= (ptrdiff_t)sizeof(name))
-		memcpy(name, dot + 1, (size_t)(equals - dot - 1));
+	value = parse_number(command, equals + 1 + (equals[1] == ' '), "VALUE", UINT64_MAX);
+	*(equals[-1] == ' ' ? equals - 1 : equals) = '\0';
 	if (read_end(command))
 		change_counter(command, port,
 			       strcasecmp(name, "PortMalformedPacketErrors") ?
@@ -125,7 +132,7 @@ static void set_lid(struct command *command)
 	uint64_t lid = read_number(command, "LID", MDL_LID_UNICAST_MAX);
 	bool has_lmc = *command->next;
 	uint64_t lmc = has_lmc ? read_number(command, "LMC", 7) : 0;
-	struct node_port *end;
+	struct node_port *end, *witness;
 
 	if (!read_end(command))
 		return;
@@ -134,6 +141,10 @@ static void set_lid(struct command *command)
 	if (has_lmc)
 		port_set(end, MDL_PORT_INFO_LMC, lmc);
 	port_changed(end, CHANGED_INFO);
+	/* As under ibsim, the manager's next light sweep finds out. */
+	witness = end->number ? end->peer : end;
+	if (witness && node_is_switch(witness->node))
+		mdl_field_set(witness->node->switch_info, MDL_SWITCH_INFO_PORT_STATE_CHANGE, 1);
 }
 
 static void dump_node(struct command *command, const struct node *node)

@@ -1,5 +1,4 @@
 /* Whole nodes: their power, their silence, their names, their hosts and their traps. */
-#include <stdio.h>
 #include <string.h>
 
 #include "control/command.h"
@@ -41,16 +40,9 @@ void node_mute(struct command *command)
 void node_set_description(struct command *command)
 {
 	struct node *node = read_node(command);
-	const char *word = read_word(command, "TEXT");
 	char text[SMP_DATA_SIZE + 1];
-	size_t size = 0;
 
-	for (const char *blank = ""; word && size < sizeof(text); blank = " ") {
-		size += (size_t)snprintf(text + size, sizeof(text) - size, "%s%s", blank, word);
-		word = *command->next ? *command->next++ : NULL;
-	}
-	if (size >= sizeof(text))
-		fail(command, -EINVAL, "a description has at most %d bytes", SMP_DATA_SIZE);
+	read_rest(command, "TEXT", text, sizeof(text));
 	if (!read_end(command))
 		return;
 	command->fabric->knows_twins = false;

@@ -4,15 +4,20 @@
 
 #include "control/control.h"
 
-static bool ends_word(char c)
+/* Commands that are copied from a web page come with these. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+static size_t blank_length(const char *at)
 {
-	return !c || isspace((unsigned char)c);
+	if (!strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+		return strlen(NO_BREAK_SPACE);
+	return isspace((unsigned char)*at) != 0;
 }
 
 static const char *skip_blanks(const char *at)
 {
-	while (isspace((unsigned char)*at))
-		at++;
+	while (blank_length(at))
+		at += blank_length(at);
 	return at;
 }
 
@@ -27,7 +32,7 @@ static size_t port_in_brackets(const char *at)
 /* Copies one word to *@to. Returns what follows it, or NULL if a quote is not closed. */
 static const char *copy_word(const char *at, char **to)
 {
-	while (!ends_word(*at)) {
+	while (*at && !blank_length(at)) {
 		const char *close = *at == '"' || *at == '\'' ? strchr(at + 1, *at) : at;
 		size_t brackets;
 

@@ -85,7 +85,9 @@ enum stage walk_deliver(struct walk *walk)
 		return walk_end(walk, fault);
 	if (mad->mgmt_class == MDL_CLASS_SMP_DIRECTED)
 		walk->step = route_arrive(mad, node_is_switch(end->node), walk->port->number);
-	return walk->fabric->has_timing ? timing_queue(walk) : STAGE_SERVE;
+	if (walk->step.verdict == ROUTE_HERE && fabric_has_faults(walk->fabric))
+		return faults_apply(walk, FAULT_AT_DESTINATION, STAGE_QUEUE);
+	return STAGE_QUEUE;
 }
 
 /* @send is walk_launch() or walk_relay(). */
@@ -110,6 +112,7 @@ static enum stage answer(struct walk *walk)
 	uint16_t requester = packet->slid;
 	uint8_t gid[GID_SIZE];
 
+	packet->asker = walk->origin;
 	packet->slid = packet->dlid;
 	packet->dlid = requester;
 	if (!packet_is_vl15(packet))
@@ -154,7 +157,8 @@ enum stage walk_serve(struct walk *walk)
 		return walk_end(walk, "the node is muted");
 	verdict = node_screen(&request);
 	if (verdict == NODE_REFUSES)
-		return walk_end(walk, "bad M_Key");
+		return walk_end(walk,
+				class_is_smp(packet->mad.mgmt_class) ? "bad M_Key" : "bad CC_Key");
 	walk_end(walk, NULL);
 
 	status = fabric_has_faults(walk->fabric) ? faults_status(walk) : -1;

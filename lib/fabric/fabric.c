@@ -56,12 +56,10 @@ static int find_sm_port(struct mdl_fabric *fabric, const char *name)
 	struct node *node;
 	int error = topology_find_host(topology, name, fabric_log(fabric), &host);
 
-	if (!error && host.device_count == 1 && name)
+	if (error == -ENOENT || (!error && host.device_count == 1 && name))
 		error = topology_find_place(topology, name, fabric_log(fabric), &place);
 	else if (!error)
 		place.node = host.devices[0].node;
-	else if (error == -ENOENT)
-		error = topology_find_place(topology, name, fabric_log(fabric), &place);
 	if (error)
 		return error;
 	node = fabric_node(fabric, place.node);

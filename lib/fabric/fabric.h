@@ -1,5 +1,4 @@
-/* The simulated fabric: nodes cabled as a topology says, and the provider that opens their ports.
- */
+/* The simulated fabric: nodes cabled as a topology says, and the provider of their ports. */
 #ifndef FABRIC_FABRIC_H
 #define FABRIC_FABRIC_H
 

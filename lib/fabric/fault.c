@@ -44,8 +44,9 @@ static bool sees(const struct fault *fault, const struct walk *walk)
 	/* The LID-routed SMP class stands for both. */
 	bool is_smp = fault->mgmt_class == MDL_CLASS_SMP && class_is_smp(mad->mgmt_class);
 
-	if (fault->node &&
-	    (fault->node != walk->port->node || !fits(fault->port, walk->port->number)))
+	if (fault->node && fault->node != walk->port->node)
+		return false;
+	if (fault->port && !fits(fault->port, walk->port->number))
 		return false;
 	return (is_smp || fits(fault->mgmt_class, mad->mgmt_class)) &&
 	       fits(fault->attribute, be16toh(mad->attribute)) && fits(fault->method, mad->method);
@@ -62,14 +63,37 @@ static bool hits(struct fault *fault, struct mdl_fabric *fabric)
 	return true;
 }
 
+static enum fault_point point_of(const struct fault *fault)
+{
+	if (!fault->node)
+		return FAULT_AT_SENDER;
+	/* ibsim looks at an attribute only where the MAD ends. */
+	if (!fault->port || (fault->is_error_rate && fault->attribute != FAULT_ANY))
+		return FAULT_AT_DESTINATION;
+	return FAULT_AT_NODE;
+}
+
+static bool applies(const struct fault *fault, const struct walk *walk, enum fault_point point)
+{
+	if (fault->kind == FAULT_STATUS || (fault->kind == FAULT_DUPLICATE && walk->is_copy))
+		return false;
+	return point_of(fault) == point && sees(fault, walk);
+}
+
+static enum stage drop(struct walk *walk, const struct fault *fault)
+{
+	if (fault->is_error_rate && point_of(fault) == FAULT_AT_NODE)
+		counter_add(walk->port, COUNTER_RCV_ERRORS, 1);
+	return walk_end(walk, "a fault drops it");
+}
+
 enum stage faults_apply(struct walk *walk, enum fault_point point, enum stage next)
 {
 	struct fault *reorder = NULL;
 	uint64_t delay = 0;
 
 	list_for_each(fault, &walk->fabric->faults, struct fault, link) {
-		if (fault->kind == FAULT_STATUS ||
-		    (point == FAULT_AT_NODE) != (fault->node != NULL) || !sees(fault, walk))
+		if (!applies(fault, walk, point))
 			continue;
 		if (fault->held) {
 			fault->seen++;
@@ -77,7 +101,7 @@ enum stage faults_apply(struct walk *walk, enum fault_point point, enum stage ne
 		} else if (!hits(fault, walk->fabric)) {
 			continue;
 		} else if (fault->kind == FAULT_DROP) {
-			return walk_end(walk, "a fault drops it");
+			return drop(walk, fault);
 		} else if (fault->kind == FAULT_DUPLICATE) {
 			walk_hold_copy(walk, next);
 		} else if (fault->kind == FAULT_REORDER) {
@@ -94,7 +118,7 @@ enum stage faults_apply(struct walk *walk, enum fault_point point, enum stage ne
 static bool expects_response(const struct mad *mad)
 {
 	return !mad_is_response(mad) && mad->method != MDL_METHOD_SEND &&
-	       (!mad_is_rmpp(mad) || mad->rmpp.type == RMPP_DATA);
+	       mad->method != MDL_METHOD_TRAP && (!mad_is_rmpp(mad) || mad->rmpp.type == RMPP_DATA);
 }
 
 int faults_status(struct walk *walk)

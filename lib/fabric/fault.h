@@ -17,14 +17,15 @@ struct fault {
 
 	/* Which packets it sees. */
 	struct node *node; /* NULL: all, as they are sent */
-	int port, mgmt_class, attribute, method;
+	int port;	   /* 0: those that end at the switch, by whichever port they came */
+	int mgmt_class, attribute, method;
 
 	/* Which of those it hits. */
 	uint32_t chance; /* out of FAULT_CERTAIN */
 	uint64_t nth;	 /* the first; 0 for no such rule */
 	uint64_t limit;	 /* 0 for none */
 
-	bool is_error_rate; /* set by ibsim's Error, which replaces its kind */
+	bool is_error_rate; /* set by ibsim's Error, and so behaves as that does */
 	uint64_t seen, hits;
 	struct flight *held; /* to be overtaken by the next */
 };

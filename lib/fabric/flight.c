@@ -83,8 +83,12 @@ enum stage walk_hold_copy(const struct walk *walk, enum stage stage)
 {
 	struct flight *flight = board(walk);
 
-	if (flight)
-		schedule(flight, stage, walk->time);
+	if (!flight)
+		return STAGE_END;
+	/* The marks that the original leaves on its way are no sign of a loop. */
+	flight->walk.visit = ++walk->fabric->visits;
+	flight->walk.is_copy = true;
+	schedule(flight, stage, walk->time);
 	return STAGE_END;
 }
 

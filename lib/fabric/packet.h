@@ -13,12 +13,15 @@ struct packet {
 	uint32_t source_qp, destination_qp, qkey;
 	uint8_t sl;
 	bool has_grh;
-	uint16_t hops; /* by LID; it is in no header */
 	struct {
 		uint8_t source[GID_SIZE], destination[GID_SIZE];
 		uint32_t flow_label;
 		uint8_t hop_limit, traffic_class;
 	} grh;
+
+	/* These are in no header. */
+	uint16_t hops;		       /* by LID */
+	const struct node_port *asker; /* whom it is for, if it is a node's own answer */
 };
 
 /* All that QP0 sends goes on VL15, which needs no Active port and knows no partitions. */

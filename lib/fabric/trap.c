@@ -56,7 +56,7 @@ static void send_trap(struct timer *timer)
 		forget(trap);
 	else
 		timer_start(fabric_of(port)->loop, timer, FIRST_WAIT << (trap->tries - 1));
-	if (port_is_linked(port) && !fabric_node_of(port->node)->muted)
+	if (packet.dlid && port_is_linked(port) && !fabric_node_of(port->node)->muted)
 		packet_send(port, &packet, BY_LID);
 }
 

@@ -117,7 +117,7 @@ enum stage walk_launch(struct walk *walk, int exit)
 	enum stage stage;
 
 	walk->origin = end_port_of(walk->port);
-	walk->has_crossed = false;
+	walk->has_crossed = walk->is_copy = false;
 	walk->packet->hops = 0;
 	stage = walk_relay(walk, exit);
 	list_for_each(tap, &walk->fabric->taps, struct tap, link)
@@ -141,6 +141,8 @@ void walk_on(struct walk *walk, enum stage stage)
 			stage = forward(walk);
 		else if (stage == STAGE_DELIVER)
 			stage = walk_deliver(walk);
+		else if (stage == STAGE_QUEUE && walk->fabric->has_timing)
+			stage = timing_queue(walk);
 		else
 			stage = walk_serve(walk);
 	}
@@ -157,6 +159,7 @@ void packet_send(struct node_port *port, struct packet *packet, int exit)
 		.fabric = fabric, .packet = packet, .port = port, .time = fabric->loop->now
 	};
 
+	packet->asker = NULL;
 	walk_on(&walk, walk_launch(&walk, exit));
 }
 

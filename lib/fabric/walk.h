@@ -10,6 +10,7 @@ enum stage {
 	STAGE_ENTER,   /* it has come in by @port */
 	STAGE_FORWARD, /* the node of @port looks at its LID */
 	STAGE_DELIVER, /* it is for the end port behind @port */
+	STAGE_QUEUE,   /* it goes no further, or by directed route */
 	STAGE_SERVE,   /* its turn there has come */
 	STAGE_END,
 };
@@ -22,6 +23,7 @@ struct walk {
 	uint64_t time;	/* at which it is there; the loop may be late for that */
 	uint64_t visit; /* marks the switches that have forwarded it by LID */
 	bool has_crossed;
+	bool is_copy;	/* made by a fault, and not copied again: a loop would breed them */
 	bool is_queued; /* it takes one of the node's VL15 buffers */
 
 	/* What delivery has found out. */
@@ -58,8 +60,8 @@ void timing_cross(struct walk *walk);
 enum stage timing_queue(struct walk *walk);
 void timing_dequeue(struct walk *walk);
 
-/* fault.c: what faults make of a packet that has just been sent, or has arrived at walk->port. */
-enum fault_point { FAULT_AT_SENDER, FAULT_AT_NODE };
+/* fault.c: what faults make of a packet as it is sent, comes in by a port, or is at its goal. */
+enum fault_point { FAULT_AT_SENDER, FAULT_AT_NODE, FAULT_AT_DESTINATION };
 enum stage faults_apply(struct walk *walk, enum fault_point point, enum stage next);
 /* The status that a fault answers a request with, in place of its destination; or -1. */
 int faults_status(struct walk *walk);

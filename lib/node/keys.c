@@ -54,8 +54,7 @@ int port_match_pkey(const struct node_port *port, uint16_t pkey)
 
 bool port_enforce_pkey(struct node_port *port, uint16_t pkey, bool outbound)
 {
-	/* Inbound, no limited member may claim to be full. Outbound, two limited ones never meet.
-	 */
+	/* Inbound, no limited member may pose as full. Outbound, two limited ones never meet. */
 	if (!port_get(port,
 		      outbound ? MDL_PORT_INFO_ENFORCE_OUTBOUND : MDL_PORT_INFO_ENFORCE_INBOUND) ||
 	    find(port, pkey, !(pkey & PKEY_FULL) == outbound) >= 0)

@@ -146,8 +146,7 @@ void node_forget(struct node *node)
 		port->packets[SENT] = port->packets[RECEIVED] = 0;
 		for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 			port_set(port, settings[i], 0);
-		if (port_get(port, MDL_PORT_INFO_PHYSICAL_STATE) == MDL_PHYSICAL_DISABLED)
-			port_set(port, MDL_PORT_INFO_PHYSICAL_STATE, MDL_PHYSICAL_POLLING);
+		port_enable_all(port);
 	}
 }
 

@@ -170,6 +170,8 @@ void port_set_is_sm(struct node_port *port, bool is_sm);
 void port_support(struct node_port *port, struct rate rate);
 /* Makes the port support @rate too, if it does not. */
 void port_support_at_least(struct node_port *port, struct rate rate);
+/* Enables the port, and all that it supports. Its link does not change yet. */
+void port_enable_all(struct node_port *port);
 /* Drops the port's link if it is up, and brings it up if it can. Both ends notice. */
 void port_retrain(struct node_port *port);
 /* Takes both ends through Down to Init, without touching the physical link. */
@@ -220,7 +222,7 @@ enum m_key_verdict port_check_m_key(struct node_port *port, const struct mad *sm
 enum node_verdict {
 	NODE_IGNORES, /* it is for the host's software */
 	NODE_SWALLOWS,
-	NODE_REFUSES, /* for its M_Key */
+	NODE_REFUSES, /* for its M_Key or CC_Key */
 	NODE_ANSWERS,
 };
 
@@ -265,6 +267,9 @@ uint16_t sma_port_info(struct node_request *request, struct node_port *port);
 uint16_t pma_handle(struct node_request *request);
 uint16_t congestion_handle(struct node_request *request);
 uint16_t vendor_handle(struct node_request *request);
+
+/* Whether the CC_Key of @request lets it reach the congestion control agent. Counts it if not. */
+bool congestion_check_key(const struct node_request *request);
 
 /* Writes the ClassPortInfo of the agent that @request is for. */
 uint16_t class_port_info(struct node_request *request, uint16_t capabilities,

@@ -86,6 +86,17 @@ void port_support(struct node_port *port, struct rate rate)
 	port_support_at_least(port, rate);
 }
 
+void port_enable_all(struct node_port *port)
+{
+	port_set(port, MDL_PORT_INFO_WIDTH_ENABLED, port_get(port, MDL_PORT_INFO_WIDTH_SUPPORTED));
+	for (size_t set = 0; set < SPEED_SETS; set++)
+		port_set(port, sets[set].enabled, port_get(port, sets[set].supported));
+	port->fdr10_enabled = port->fdr10_supported;
+	port_set(port, MDL_PORT_INFO_DOWN_DEFAULT_STATE, MDL_PHYSICAL_POLLING);
+	if (port_state(port) == MDL_PORT_DOWN)
+		port_set(port, MDL_PORT_INFO_PHYSICAL_STATE, MDL_PHYSICAL_POLLING);
+}
+
 /* The last set in which @speed has a bit is the one that names it. */
 static size_t set_of(enum mdl_speed speed)
 {
