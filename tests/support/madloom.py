@@ -107,6 +107,10 @@ class Fabric:
         """Return the output of a command, which must succeed."""
         return self.start(*command, host=host).output()
 
+    def ctl(self, *words):
+        """Return the output of a `madloom ctl`, which must succeed."""
+        return self._madloom.output("ctl", "--dir", self.directory, *words)
+
     def status(self):
         return json.loads(self._madloom.output("status", "--dir", self.directory, "--json"))
 

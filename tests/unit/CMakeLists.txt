@@ -1,4 +1,5 @@
 add_subdirectory(base)
+add_subdirectory(fabric)
 add_subdirectory(loop)
 add_subdirectory(topology)
 add_subdirectory(wire)
