@@ -60,6 +60,9 @@ enum node_verdict node_screen(struct node_request *request)
 			return NODE_REFUSES;
 		request->hide_m_key = key == M_KEY_HIDDEN;
 	}
+	if (mad->mgmt_class == MDL_CLASS_CONGESTION && mad_is_get_or_set(mad) &&
+	    !congestion_check_key(request))
+		return NODE_REFUSES;
 	return node_has_agent_for(mad) ? NODE_ANSWERS : NODE_IGNORES;
 }
 

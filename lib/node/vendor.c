@@ -18,11 +18,18 @@ struct OVERLAY config_record {
 };
 
 /* The only registers there are: an InfiniScale III's PortXmitWait, a page for each port. */
-enum { XMIT_WAIT_REGISTER = 0x10013c, REGISTER_PAGE = 0x1000, PORTS_WITH_REGISTERS = 24 };
+enum { XMIT_WAIT_REGISTER = 0x10113c, REGISTER_PAGE = 0x1000 };
 
 static uint8_t *data_of(const struct node_request *request)
 {
 	return (uint8_t *)request->mad + DATA_OFFSET;
+}
+
+/* InfiniScale, InfiniHost and the first ConnectX, which have a software version in that place. */
+static bool lacks_wide_version(uint16_t device_id)
+{
+	return device_id == 0xa87c || device_id == 0xb924 || device_id == 0xbd36 ||
+	       (device_id >= 0x5a44 && device_id <= 0x6fff);
 }
 
 static uint16_t general_info(struct node_request *request)
@@ -36,22 +43,39 @@ static uint16_t general_info(struct node_request *request)
 	memcpy(info + 48, NODE_BOARD_ID, sizeof(NODE_BOARD_ID));
 	/* The firmware's version stands twice, since newer devices outgrew the first place. */
 	put_number(info, 33, 1, FIRMWARE_MAJOR);
-	put_number(info, 68, 4, FIRMWARE_MAJOR);
+	if (!lacks_wide_version(node->id.device_id))
+		put_number(info, 68, 4, FIRMWARE_MAJOR);
 	return 0;
 }
 
-static uint32_t read_register(const struct node *node, uint32_t address)
+/* NULL for an address that is no register, which reads as 0 and ignores writes. */
+static struct node_port *port_of_register(struct node *node, uint32_t address)
 {
+	/* As vendstat labels the pages, which leaves port 20 without one. */
+	static const uint8_t numbers[] = { 4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+					   16, 17, 18, 19, 21, 22, 23, 24, 1,  2,  3 };
 	uint32_t page = (address - XMIT_WAIT_REGISTER) / REGISTER_PAGE;
-	/* The first page is port 4's. */
-	uint32_t number = (page + 2) % PORTS_WITH_REGISTERS + 1;
-	uint64_t wait;
 
-	if ((address - XMIT_WAIT_REGISTER) % REGISTER_PAGE || !page ||
-	    page > PORTS_WITH_REGISTERS || number > node->id.port_count)
-		return 0;
-	wait = counter_read(&node->ports[number], COUNTER_XMIT_WAIT);
-	return wait < UINT32_MAX ? (uint32_t)wait : UINT32_MAX;
+	if ((address - XMIT_WAIT_REGISTER) % REGISTER_PAGE || page >= ARRAY_SIZE(numbers) ||
+	    numbers[page] > node->id.port_count)
+		return NULL;
+	return &node->ports[numbers[page]];
+}
+
+static bool access_register(struct node_request *request, struct config_record *record)
+{
+	struct node_port *port = port_of_register(request->port->node, be32toh(record->address));
+	uint64_t wait = port ? counter_read(port, COUNTER_XMIT_WAIT) : 0;
+	uint32_t value = wait < UINT32_MAX ? (uint32_t)wait : UINT32_MAX;
+	uint32_t mask = be32toh(record->mask);
+
+	if (port && request_is_set(request)) {
+		value = (value & ~mask) | (be32toh(record->data) & mask);
+		if (!counter_write(port, COUNTER_XMIT_WAIT, value))
+			return false;
+	}
+	record->data = htobe32(value);
+	return true;
 }
 
 static uint16_t config_space(struct node_request *request)
@@ -62,8 +86,8 @@ static uint16_t config_space(struct node_request *request)
 	if (count > DATA_SIZE / sizeof(*records))
 		return MDL_STATUS_INVALID_VALUE;
 	for (size_t i = 0; i < count; i++)
-		records[i].data =
-			htobe32(read_register(request->port->node, be32toh(records[i].address)));
+		if (!access_register(request, &records[i]))
+			return MDL_STATUS_BUSY;
 	return 0;
 }
 
@@ -94,6 +118,8 @@ uint16_t vendor_handle(struct node_request *request)
 
 	if (id == ATTR_COUNTER_GROUPS)
 		return counter_groups(request);
+	if (id == ATTR_CONFIG_SPACE)
+		return config_space(request);
 	if (request_is_set(request))
 		return MDL_STATUS_UNSUPPORTED;
 	switch (id) {
@@ -101,8 +127,6 @@ uint16_t vendor_handle(struct node_request *request)
 		return class_port_info(request, 0, 0);
 	case ATTR_GENERAL_INFO:
 		return general_info(request);
-	case ATTR_CONFIG_SPACE:
-		return config_space(request);
 	case ATTR_COUNTER_GROUP_INFO:
 		return counter_group_info(request);
 	default:
