@@ -1,36 +1,12 @@
 """The stock tools print the values in lab.topo, from whichever node they are run."""
 
-from collections import namedtuple
-
 import pytest
 
 from support import parse
+from support.checks import assert_has
+from support.lab import (ALPHA0, ALPHA1, BETA, CABLES, CORE, EDGE, GATEWAY, MANAGER, PORTS, RELIC,
+                         STORE1, STORE2)
 from support.paths import LAB
-
-Port = namedtuple("Port", "node number lid guid")
-
-CORE = Port("core", 0, 1, 0x0002c90200000100)
-EDGE = Port("edge", 0, 2, 0x0002c90200000200)
-ALPHA0 = Port("alpha mlx5_0", 1, 11, 0x0002c90300000110)
-ALPHA1 = Port("alpha mlx5_1", 1, 12, 0x0002c90300000120)
-BETA = Port("beta mlx5_0", 1, 13, 0x0002c90300000130)
-STORE1 = Port("store mlx4_0", 1, 21, 0x0002c90300000211)
-STORE2 = Port("store mlx4_0", 2, 22, 0x0002c90300000212)
-RELIC = Port("relic mthca0", 1, 23, 0x0002c90300000231)
-GATEWAY = Port("gateway", 1, 31, 0x0002c90400000301)
-PORTS = [CORE, EDGE, ALPHA0, ALPHA1, BETA, STORE1, STORE2, RELIC, GATEWAY]
-MANAGER = ALPHA0
-
-CABLES = [
-    ("core", 1, "alpha mlx5_0", 1, "4X 106.25 Gbps"),
-    ("core", 2, "alpha mlx5_1", 1, "4X 25.78125 Gbps"),
-    ("core", 3, "beta mlx5_0", 1, "2X 53.125 Gbps"),
-    ("core", 4, "store mlx4_0", 1, "4X 10.0 Gbps"),
-    ("core", 7, "edge", 8, "4X 14.0625 Gbps"),
-    ("edge", 1, "store mlx4_0", 2, "4X 10.0 Gbps (FDR10)"),
-    ("edge", 2, "relic mthca0", 1, "1X 2.5 Gbps"),
-    ("edge", 3, "gateway", 1, "4X 5.0 Gbps"),
-]
 
 from_any_host = pytest.mark.parametrize(
     "host", ["alpha mlx5_0", "beta", "store", "relic", "gateway", "edge"])
@@ -42,10 +18,6 @@ def lab(module_madloom, request):
 
 
 with_opensm = pytest.mark.parametrize("lab", ["opensm"], indirect=True)
-
-
-def assert_has(found, expected):
-    assert {name: found.get(name) for name in expected} == expected
 
 
 @pytest.mark.parametrize("port, kind, rate", [
