@@ -15,7 +15,7 @@
 
 #include <stdint.h>
 
-#define PROTOCOL_MAGIC UINT32_C(0x6d646c02)
+#define PROTOCOL_MAGIC UINT32_C(0x6d646c03)
 #define PROTOCOL_SOCKET "socket"
 #define PROTOCOL_HOSTS "hosts"
 #define PROTOCOL_ROOT_VARIABLE "MADLOOM_ROOT"

@@ -22,8 +22,8 @@ enum { RING_SLOTS = 128, SLOT_BYTES = UMAD_HEADER_SIZE + MDL_MAD_SIZE, CACHE_LIN
 #define NUMBER_MASK UINT32_C(0x7fffffff)
 
 struct slot {
-	alignas(CACHE_LINE) _Atomic uint32_t
-		stamp; /* stored last, so that a killed writer leaves none */
+	/* Stored last, so that a killed writer leaves none. */
+	alignas(CACHE_LINE) _Atomic uint32_t stamp;
 	uint32_t size; /* of the whole message; RECORD_FETCH gives what is beyond @bytes */
 	uint8_t bytes[SLOT_BYTES];
 };
@@ -71,20 +71,19 @@ struct file_page {
 	/*
 	 * The server's, changed before the reply to the call that causes it. They let the shim
 	 * prove that a write cannot fail, and skip the verdict; the server alone knows how writes
-	 * do fail.
+	 * do fail. The shim sets @removed for a server that was killed.
 	 */
 	_Atomic uint32_t header_size;
 	_Atomic bool removed, crowded;
 	uint8_t is_switch, port;
 	_Atomic uint8_t agent_flags[UMAD_MAX_AGENTS];
-	/* 0 while the server looks at the ring. Otherwise it needs one RECORD_KICK for each value.
-	 */
+	/* 0 while the server looks at the ring. Else it needs one RECORD_KICK for each value. */
 	_Atomic uint64_t nap;
 
-	/* The shim's: someone is asleep until the bell; it may be watched where the shim cannot
-	 * see. */
-	alignas(CACHE_LINE) _Atomic bool wants_bell;
-	_Atomic bool is_observed;
+	/* The shim's flags. They are no bools, since the server may find any value in them. */
+	alignas(CACHE_LINE) _Atomic uint8_t wants_bell; /* someone is asleep until it rings */
+	_Atomic uint8_t is_observed; /* the socket may be watched where the shim cannot see */
+	_Atomic uint8_t has_sleeper; /* a read() is in transport_wait() with @is_first */
 
 	/* The shim's. The locks are robust and process-shared, and the server never takes them. */
 	alignas(CACHE_LINE) pthread_mutex_t write_lock;

@@ -6,8 +6,7 @@
 
 #include "server/umad.h"
 
-/* The first is Linux's. It has no others, so there a program that never reads can fill the memory.
- */
+/* Linux has only the first, so there a program that never reads can fill the memory. */
 enum { MAX_UNREAD = 200001, MAX_UNREAD_WITH_TIMEOUTS = 2 * MAX_UNREAD };
 #define MAX_UNREAD_BYTES MDL_DATA_MAX
 
@@ -192,9 +191,8 @@ int inbox_fetch(struct umad_file *file, uint64_t place, struct iovec *part)
 		size_t size = message->size - file->header_size;
 
 		if (message->number == place >> 32 && offset < size) {
-			*part = (struct iovec){ message->whole + offset, size - offset < FETCH_MAX ?
-										 size - offset :
-										 FETCH_MAX };
+			size = size - offset < FETCH_MAX ? size - offset : FETCH_MAX;
+			*part = (struct iovec){ message->whole + offset, size };
 			return 0;
 		}
 	}

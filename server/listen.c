@@ -1,5 +1,4 @@
-/* Looks at the rings of the clients that were active a moment ago, once in each turn of the loop.
- */
+/* Looks at the rings of the clients that were just active, once in each turn of the loop. */
 #include <sched.h>
 #include <string.h>
 
@@ -7,8 +6,7 @@
 
 /* Then it is the next client's turn. */
 enum { WRITES_AT_ONCE = 32 };
-/* How long a busy server listens to an idle client, or puts off a bell that nobody has asked for.
- */
+/* How long a busy server listens to an idle client, or puts off a bell that nobody wants. */
 #define PATIENCE (200 * MICROSECOND)
 
 static struct slot *next_write(const struct umad_file *file)

@@ -11,8 +11,7 @@
 #include "core/umad_header.h"
 
 enum { IOCTL_ARGUMENT_MAX = 64 };
-/* Linux has no limit but its memory. Near ours each write waits for its verdict, and so can fail.
- */
+/* Linux has no limit but memory. Near ours each write waits for its verdict, and so can fail. */
 enum { MAX_SENDS = 1 << 18, CROWDED_SENDS = MAX_SENDS - 2 * RING_SLOTS };
 
 static void count_send(struct umad_file *file, int change)

@@ -171,8 +171,7 @@ static int redirect(struct path *path, int directory, const char **name)
 	}
 	if (is_hidden(path->text))
 		return -ENOENT;
-	/* Other names stay as they are, since only the kernel knows what ".." means after a link.
-	 */
+	/* Other names stay as they are: only the kernel knows what ".." means after a link. */
 	if (climbed)
 		*name = path->text;
 	return 0;

@@ -1,6 +1,7 @@
 #include "shim/ring.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <string.h>
 
 #include "shim/libc.h"
@@ -56,8 +57,10 @@ int ring_write(const struct descriptor *descriptor, struct file_page *page, cons
 		bool pushed;
 
 		/* A signal handler has interrupted its own thread's write. */
-		if (error == EDEADLK)
-			return transport_write(descriptor, buffer, count);
+		if (error == EDEADLK) {
+			WITHOUT_CANCEL(error = transport_write(descriptor, buffer, count));
+			return error;
+		}
 		if (error == EOWNERDEAD) {
 			if (page->to_server[page->written % RING_SLOTS].stamp ==
 			    stamp_of(page->written))
@@ -74,29 +77,54 @@ int ring_write(const struct descriptor *descriptor, struct file_page *page, cons
 	}
 }
 
-/* Returns whether it has taken the lock, which a signal handler's thread may have already. */
-static bool lock_bell(const struct descriptor *descriptor, struct file_page *page)
+/*
+ * The bell's lock is held, so the bit can only become set, and its record comes after that. Hence
+ * the records are counted between two looks at the bit.
+ */
+static void drop_stale_bells(const struct descriptor *descriptor, const struct file_page *page)
 {
-	int error = pthread_mutex_lock(&page->bell_lock);
+	unsigned int records;
+	uint64_t bell;
 
-	/* Its holder may have cleared the bit, and left the record. */
-	if (error == EOWNERDEAD) {
-		uint64_t bell;
-
-		do {
-			bell = page->mail & MAIL_BELL;
+	do {
+		bell = page->mail & MAIL_BELL;
+		if (bell)
 			transport_sync(descriptor);
-		} while (bell != (page->mail & MAIL_BELL));
-		transport_trim_bells(descriptor, bell != 0);
-		pthread_mutex_consistent(&page->bell_lock);
-	}
-	return !error || error == EOWNERDEAD;
+		records = transport_count_bells(descriptor);
+	} while (bell != (page->mail & MAIL_BELL));
+	for (; records > (bell ? 1U : 0U); records--)
+		transport_take_bell(descriptor);
+}
+
+/* A signal handler would find the socket readable in vain, and could not wait for that to end. */
+static void lock_bell(const struct descriptor *descriptor, struct file_page *page, sigset_t *mask)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, mask);
+	if (pthread_mutex_lock(&page->bell_lock) != EOWNERDEAD)
+		return;
+	/* Its holder may have cleared the bit, and left a record that is still on its way. */
+	transport_sync(descriptor);
+	drop_stale_bells(descriptor, page);
+	pthread_mutex_consistent(&page->bell_lock);
+}
+
+static void unlock_bell(struct file_page *page, const sigset_t *mask)
+{
+	pthread_mutex_unlock(&page->bell_lock);
+	pthread_sigmask(SIG_SETMASK, mask, NULL);
 }
 
 void ring_settle(const struct descriptor *descriptor, struct file_page *page)
 {
-	if (lock_bell(descriptor, page))
-		pthread_mutex_unlock(&page->bell_lock);
+	sigset_t mask;
+
+	lock_bell(descriptor, page, &mask);
+	if (!ring_has_mail(page))
+		drop_stale_bells(descriptor, page);
+	unlock_bell(page, &mask);
 }
 
 static bool is_last_of_a_bell(uint64_t mail)
@@ -108,13 +136,14 @@ static bool is_last_of_a_bell(uint64_t mail)
 static bool take(const struct descriptor *descriptor, struct file_page *page, uint32_t number)
 {
 	uint64_t mail = page->mail, next;
-	bool asked = false, locked = false, taken = false;
+	bool locked = false, taken = false;
+	sigset_t mask;
 
 	while (!taken && mail_taken(mail) == number) {
 		next = (mail & ~(uint64_t)NUMBER_MASK) | number_after(number);
-		if (is_last_of_a_bell(mail) && !asked) {
-			asked = true;
-			locked = lock_bell(descriptor, page);
+		if (is_last_of_a_bell(mail) && !locked) {
+			lock_bell(descriptor, page, &mask);
+			locked = true;
 		}
 		taken = atomic_compare_exchange_strong(
 			&page->mail, &mail, is_last_of_a_bell(mail) ? next & ~MAIL_BELL : next);
@@ -122,7 +151,7 @@ static bool take(const struct descriptor *descriptor, struct file_page *page, ui
 	if (taken && is_last_of_a_bell(mail))
 		transport_take_bell(descriptor);
 	if (locked)
-		pthread_mutex_unlock(&page->bell_lock);
+		unlock_bell(page, &mask);
 	return taken;
 }
 

@@ -11,13 +11,13 @@
 #include "shim/libc.h"
 #include "shim/transport.h"
 
-enum { CHUNK_SLOTS = 4096, MAX_CHUNKS = 4096, REPLACING = 1 << 30 };
+enum { CHUNK_SLOTS = 4096, MAX_CHUNKS = 4096, REPLACING = 1 << 30, BEING_WRITTEN = 1 };
 
 struct entry {
 	/* Odd while marked. It never repeats, so a late unmarking cannot undo a newer mark. */
 	atomic_uint mark;
 	atomic_uint failures;
-	/* What the kernel said in that tick, or 0 for none. */
+	/* What the kernel said, and the moment_of() which that holds for, or BEING_WRITTEN. */
 	_Atomic uint64_t verified_at;
 	struct descriptor verified;
 	/* Counts holds. Only who turns 0 into REPLACING may change the members below. */
@@ -108,11 +108,8 @@ static bool verify(int fd, struct descriptor *descriptor)
 
 bool table_update(int fd)
 {
-	struct entry *slot = find_slot(fd);
 	struct descriptor descriptor;
 
-	if (slot)
-		slot->verified_at = 0;
 	return verify(fd, &descriptor) && mark(fd);
 }
 
@@ -174,24 +171,46 @@ bool table_is_marked(int fd)
 	return slot && (atomic_load(&slot->mark) & 1);
 }
 
+/* It changes with each tick of the clock, and with each new mark. */
+static uint64_t moment_of(const struct entry *slot)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+	return ((uint64_t)time.tv_sec << 30 | (uint64_t)time.tv_nsec) ^ (uint64_t)slot->mark << 40;
+}
+
+/* A server that is killed while it listens is never kicked, so no call would come to fail. */
+static void check_server(const struct descriptor *descriptor)
+{
+	int saved = errno;
+
+	if (transport_is_gone(descriptor))
+		table_note_removal(descriptor);
+	errno = saved;
+}
+
 bool table_lookup(int fd, struct descriptor *descriptor)
 {
 	struct entry *slot = table_is_marked(fd) ? find_slot(fd) : NULL;
-	struct timespec time;
-	uint64_t tick;
+	uint64_t moment;
 
 	if (!slot)
 		return false;
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-	tick = (uint64_t)time.tv_sec << 30 | (uint64_t)time.tv_nsec;
-	if (slot->verified_at == tick) {
+	moment = moment_of(slot);
+	if (slot->verified_at == moment) {
 		*descriptor = slot->verified;
-		return true;
+		atomic_thread_fence(memory_order_acquire);
+		if (slot->verified_at == moment)
+			return true;
 	}
 	if (!verify(fd, descriptor))
 		return false;
-	slot->verified = *descriptor;
-	slot->verified_at = tick;
+	check_server(descriptor);
+	if (atomic_exchange(&slot->verified_at, BEING_WRITTEN) != BEING_WRITTEN) {
+		slot->verified = *descriptor;
+		slot->verified_at = moment;
+	}
 	return true;
 }
 
@@ -201,14 +220,33 @@ int table_limit(void)
 	return limit;
 }
 
+static void for_each_marked(unsigned int first, unsigned int last, bool (*visit)(int fd))
+{
+	for (unsigned int fd = first; fd <= last && fd < (unsigned int)table_limit(); fd++)
+		if (table_is_marked((int)fd))
+			visit((int)fd);
+}
+
+void table_doubt_range(unsigned int first, unsigned int last)
+{
+	for_each_marked(first, last, mark);
+}
+
 void table_update_range(unsigned int first, unsigned int last)
 {
-	for (unsigned int fd = first; fd <= last && fd < MAX_CHUNKS * CHUNK_SLOTS; fd++) {
-		if (!find_slot((int)fd))
-			fd |= CHUNK_SLOTS - 1;
-		else if (table_is_marked((int)fd))
-			table_update((int)fd);
+	for_each_marked(first, last, table_update);
+}
+
+void table_note_removal(const struct descriptor *descriptor)
+{
+	struct page_hold hold;
+	int saved = errno;
+
+	if (descriptor->device.kind == DEVICE_UMAD && !table_hold_page(descriptor, &hold)) {
+		hold.page->removed = true;
+		table_release_page(&hold);
 	}
+	errno = saved;
 }
 
 unsigned int table_count_failure(const struct descriptor *descriptor)

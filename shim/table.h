@@ -11,18 +11,27 @@
 #include "protocol/ring.h"
 #include "shim/descriptor.h"
 
-/* These four keep errno. */
+/* All but the holding of pages keep errno. */
 bool table_is_marked(int fd);
 bool table_lookup(int fd, struct descriptor *descriptor);
 
 /* No descriptor from this number on has ever been marked. */
 int table_limit(void);
 
+/*
+ * The descriptors from @first to @last are about to be closed. Another thread can be given their
+ * numbers before the closer has updated them, so what the kernel has said of them no longer counts.
+ */
+void table_doubt_range(unsigned int first, unsigned int last);
+
 /* @fd has come to mean something else. Returns whether it is now marked. */
 bool table_update(int fd);
 
 /* The descriptors from @first to @last may have been closed. */
 void table_update_range(unsigned int first, unsigned int last);
+
+/* The server has hung up. One that was killed could not say so in the page. */
+void table_note_removal(const struct descriptor *descriptor);
 
 /* Counts a failed read of a marked descriptor. Returns how many came before it. */
 unsigned int table_count_failure(const struct descriptor *descriptor);
@@ -33,8 +42,8 @@ struct page_hold {
 };
 
 /*
- * Keeps the page of a marked descriptor mapped until the release, whoever closes it meanwhile. The
- * holder must not be cancelled. Returns 0 or an error of transport_map().
+ * Keeps the page of a marked descriptor mapped until the release, whoever closes it meanwhile. A
+ * holder that can be cancelled needs a clean-up handler. Returns 0 or an error of transport_map().
  */
 int table_hold_page(const struct descriptor *descriptor, struct page_hold *hold);
 void table_release_page(const struct page_hold *hold);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -285,27 +286,28 @@ int transport_fetch(const struct descriptor *descriptor, uint32_t number, void *
 	return error;
 }
 
-static void take_bell(int fd)
+static bool try_take_bell(int fd)
 {
-	struct pollfd readable = { .fd = fd, .events = POLLIN };
+	ssize_t size;
 	char byte;
 
-	while (recv(fd, &byte, 1, MSG_DONTWAIT) < 0 && errno == EAGAIN)
-		NEXT(poll)(&readable, 1, -1);
+	WITHOUT_CANCEL(size = recv(fd, &byte, 1, MSG_DONTWAIT));
+	return size >= 0 || errno != EAGAIN;
 }
 
 void transport_take_bell(const struct descriptor *descriptor)
 {
-	WITHOUT_CANCEL(take_bell(descriptor->fd));
+	/* Not by waiting for the record, which a read that bypassed the shim may have taken. */
+	if (!try_take_bell(descriptor->fd) && !transport_sync(descriptor))
+		try_take_bell(descriptor->fd);
 }
 
-void transport_trim_bells(const struct descriptor *descriptor, unsigned int wanted)
+unsigned int transport_count_bells(const struct descriptor *descriptor)
 {
 	int bytes = 0;
 
 	NEXT(ioctl)(descriptor->fd, FIONREAD, &bytes);
-	for (size_t bells = (size_t)bytes / sizeof(struct record_header); bells > wanted; bells--)
-		transport_take_bell(descriptor);
+	return (unsigned int)((size_t)bytes / sizeof(struct record_header));
 }
 
 bool transport_is_gone(const struct descriptor *descriptor)
@@ -316,9 +318,45 @@ bool transport_is_gone(const struct descriptor *descriptor)
 	return state.revents & POLLHUP;
 }
 
-int transport_wait(const struct descriptor *descriptor)
+/* Which handler has run is unknown, so all must agree. Those for faults interrupt no sleeper. */
+static bool handlers_restart(void)
 {
-	int error = wait_for_record(descriptor->fd);
+	bool found = false;
+	sigset_t ruled_out;
+
+	pthread_sigmask(SIG_BLOCK, NULL, &ruled_out);
+	sigaddset(&ruled_out, SIGSEGV);
+	sigaddset(&ruled_out, SIGBUS);
+	sigaddset(&ruled_out, SIGFPE);
+	sigaddset(&ruled_out, SIGILL);
+	for (int number = 1; number < NSIG; number++) {
+		struct sigaction action;
+
+		if (sigismember(&ruled_out, number) || sigaction(number, NULL, &action) ||
+		    action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
+			continue;
+		if (!(action.sa_flags & SA_RESTART))
+			return false;
+		found = true;
+	}
+	return found;
+}
+
+/* A record wakes only one of those who sleep in recv(), but all who sleep in poll(). */
+static int poll_for_record(int fd)
+{
+	struct pollfd readable = { .fd = fd, .events = POLLIN };
+	int ready = NEXT(poll)(&readable, 1, NEXT(fcntl)(fd, F_GETFL) & O_NONBLOCK ? 0 : -1);
+	int error = errno;
+
+	if (ready >= 0)
+		return ready ? 0 : -EAGAIN;
+	return error == EINTR && handlers_restart() ? 0 : -error;
+}
+
+int transport_wait(const struct descriptor *descriptor, bool is_first)
+{
+	int error = is_first ? wait_for_record(descriptor->fd) : poll_for_record(descriptor->fd);
 
 	if (error)
 		return error;

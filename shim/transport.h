@@ -31,12 +31,15 @@ int transport_sync(const struct descriptor *descriptor);
 int transport_kick(const struct descriptor *descriptor);
 /* Gets the MAD of long message @number. -ENOENT if that has been taken. */
 int transport_fetch(const struct descriptor *descriptor, uint32_t number, void *mad, size_t size);
-/* Waits for the bell's record, which the server has sent or is about to. */
+/* Takes a bell's record, which the server has sent or is about to. */
 void transport_take_bell(const struct descriptor *descriptor);
-void transport_trim_bells(const struct descriptor *descriptor, unsigned int wanted);
+unsigned int transport_count_bells(const struct descriptor *descriptor);
 bool transport_is_gone(const struct descriptor *descriptor);
 
-/* Returns 0 when a read is worth trying again. Gives -EAGAIN and -EINTR just when read() would. */
-int transport_wait(const struct descriptor *descriptor);
+/*
+ * Returns 0 when a read is worth trying again, or -EAGAIN or -EINTR as read() would. Among all who
+ * share the descriptor, only one at a time may pass @is_first.
+ */
+int transport_wait(const struct descriptor *descriptor, bool is_first);
 
 #endif

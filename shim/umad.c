@@ -49,40 +49,75 @@ static void slow_down(const struct descriptor *descriptor)
 	nanosleep(&delay, NULL);
 }
 
-static ssize_t try_read(const struct descriptor *descriptor, void *buffer, size_t count,
-			bool was_woken)
-{
+struct reader {
 	struct page_hold hold;
-	ssize_t result = table_hold_page(descriptor, &hold);
+	bool is_first_sleeper;
+};
 
-	if (result)
-		return result;
-	if (count < hold.page->header_size)
-		result = -EINVAL;
-	else if (hold.page->removed)
-		result = -EPIPE;
-	else
-		result = ring_read(descriptor, hold.page, buffer, count);
-	if (result == -EAGAIN) {
+static void stop_sleeping(struct reader *reader)
+{
+	if (reader->is_first_sleeper)
+		reader->hold.page->has_sleeper = false;
+	reader->is_first_sleeper = false;
+}
+
+static void abandon_read(void *argument)
+{
+	struct reader *reader = argument;
+
+	stop_sleeping(reader);
+	table_release_page(&reader->hold);
+}
+
+static int sleep_for_mail(const struct descriptor *descriptor, struct reader *reader)
+{
+	struct file_page *page = reader->hold.page;
+	int error;
+
+	page->wants_bell = true;
+	reader->is_first_sleeper = !atomic_exchange(&page->has_sleeper, true);
+	pthread_cleanup_push(abandon_read, reader);
+	error = transport_wait(descriptor, reader->is_first_sleeper);
+	pthread_cleanup_pop(false);
+	stop_sleeping(reader);
+	return error;
+}
+
+static ssize_t read_or_sleep(const struct descriptor *descriptor, struct reader *reader,
+			     void *buffer, size_t count)
+{
+	struct file_page *page = reader->hold.page;
+
+	if (count < page->header_size)
+		return -EINVAL;
+	for (bool was_woken = false; !page->removed; was_woken = true) {
+		ssize_t result = ring_read(descriptor, page, buffer, count);
+
+		if (result != -EAGAIN)
+			return result;
 		if (was_woken)
-			ring_settle(descriptor, hold.page);
-		hold.page->wants_bell = true;
+			ring_settle(descriptor, page);
+		result = sleep_for_mail(descriptor, reader);
+		if (result)
+			return result;
 	}
-	table_release_page(&hold);
-	return result;
+	return -EPIPE;
 }
 
 ssize_t umad_file_read(const struct descriptor *descriptor, void *buffer, size_t count)
 {
 	ssize_t result = begin_transfer(descriptor, O_RDONLY);
+	struct reader reader = { 0 };
 
-	if (result)
-		return result;
-	result = try_read(descriptor, buffer, count, false);
-	while (result == -EAGAIN && !(result = transport_wait(descriptor)))
-		result = try_read(descriptor, buffer, count, true);
+	if (!result)
+		result = table_hold_page(descriptor, &reader.hold);
+	if (!result) {
+		result = read_or_sleep(descriptor, &reader, buffer, count);
+		table_release_page(&reader.hold);
+	}
 	if (result != -EPIPE)
 		return result;
+	table_note_removal(descriptor);
 	slow_down(descriptor);
 	return -EIO;
 }
@@ -156,9 +191,10 @@ ssize_t umad_file_write(const struct descriptor *descriptor, const void *buffer,
 
 	if (!error)
 		error = submit(descriptor, buffer, count);
-	if (error)
-		return error == -EPIPE ? -EIO : error;
-	return (ssize_t)count;
+	if (error != -EPIPE)
+		return error ? error : (ssize_t)count;
+	table_note_removal(descriptor);
+	return -EIO;
 }
 
 static int ioctl_after_removal(unsigned int request)
@@ -182,5 +218,8 @@ int umad_file_ioctl(const struct descriptor *descriptor, unsigned int request, v
 	if (descriptor->device.kind != DEVICE_UMAD || _IOC_TYPE(request) != IB_IOCTL_MAGIC)
 		return -ENOTTY;
 	error = transport_ioctl(descriptor, request, argument);
-	return error == -EPIPE ? ioctl_after_removal(request) : error;
+	if (error != -EPIPE)
+		return error;
+	table_note_removal(descriptor);
+	return ioctl_after_removal(request);
 }

@@ -11,40 +11,45 @@
 #include "shim/libc.h"
 #include "shim/table.h"
 
+/* Evaluates to @call, which closes the descriptors from @first to @last. */
+#define CLOSING(first, last, call)                                               \
+	({                                                                       \
+		int result_;                                                     \
+                                                                                 \
+		table_doubt_range((unsigned int)(first), (unsigned int)(last));  \
+		result_ = (call);                                                \
+		table_update_range((unsigned int)(first), (unsigned int)(last)); \
+		result_;                                                         \
+	})
+
 EXPORT(int, close, (int fd))
 {
-	int result = NEXT(close)(fd);
-
-	if (table_is_marked(fd))
-		table_update(fd);
-	return result;
+	return CLOSING(fd, fd, NEXT(close)(fd));
 }
 
 EXPORT(int, fclose, (FILE * file))
 {
-	int saved = errno, fd = fileno(file), result;
+	int saved = errno, fd = fileno(file);
 
 	errno = saved;
-	result = NEXT(fclose)(file);
-	if (table_is_marked(fd))
-		table_update(fd);
-	return result;
+	return CLOSING(fd, fd, NEXT(fclose)(file));
 }
 
 EXPORT(int, close_range, (unsigned int first, unsigned int last, int flags))
 {
-	int result = NEXT(close_range)(first, last, flags);
-
-	/* Other threads keep the descriptors that this one has closed in a table of its own. */
-	if (!((unsigned int)flags & CLOSE_RANGE_UNSHARE))
-		table_update_range(first, last);
-	return result;
+	/* Other threads keep the descriptors that this one closes in a table of its own. */
+	if ((unsigned int)flags & CLOSE_RANGE_UNSHARE)
+		return NEXT(close_range)(first, last, flags);
+	return CLOSING(first, last, NEXT(close_range)(first, last, flags));
 }
 
 EXPORT(void, closefrom, (int first))
 {
+	unsigned int lowest = first < 0 ? 0 : (unsigned int)first;
+
+	table_doubt_range(lowest, UINT_MAX);
 	NEXT(closefrom)(first);
-	table_update_range(first < 0 ? 0 : (unsigned int)first, UINT_MAX);
+	table_update_range(lowest, UINT_MAX);
 }
 
 static int note_copy(int fd, int copy)

@@ -7,6 +7,7 @@
 
 #include "shim/libc.h"
 #include "shim/path.h"
+#include "shim/table.h"
 #include "shim/transport.h"
 #include "shim/umad.h"
 
@@ -117,24 +118,32 @@ static FILE *move_into_stream(FILE *stream, int fd, int flags)
 	return stream;
 }
 
+/* freopen() replaces its stream's descriptor by a call that no wrapper sees. */
+static FILE *note_stream(FILE *stream)
+{
+	if (stream && table_is_marked(fileno(stream)))
+		table_update(fileno(stream));
+	return stream;
+}
+
 /* Only libc can set up a stream, so for a device it is given a harmless file to begin with. */
-#define WRAP_FOPEN(function, parameters, arguments)                      \
-	EXPORT(FILE *, function, parameters)                             \
-	{                                                                \
-		int flags = stream_flags(mode), fd;                      \
-		struct path path;                                        \
-		FILE *opened;                                            \
-                                                                         \
-		if (!prepare_open(&path, AT_FDCWD, &name, flags))        \
-			return NULL;                                     \
-		if (!opens_device(&path, flags))                         \
-			return CALL_NEXT(function, arguments);           \
-		fd = LIBC_RESULT(umad_file_open(&path.device, flags));   \
-		if (fd < 0)                                              \
-			return NULL;                                     \
-		name = "/dev/null";                                      \
-		WITHOUT_CANCEL(opened = CALL_NEXT(function, arguments)); \
-		return move_into_stream(opened, fd, flags);              \
+#define WRAP_FOPEN(function, parameters, arguments)                         \
+	EXPORT(FILE *, function, parameters)                                \
+	{                                                                   \
+		int flags = stream_flags(mode), fd;                         \
+		struct path path;                                           \
+		FILE *opened;                                               \
+                                                                            \
+		if (!prepare_open(&path, AT_FDCWD, &name, flags))           \
+			return NULL;                                        \
+		if (!opens_device(&path, flags))                            \
+			return note_stream(CALL_NEXT(function, arguments)); \
+		fd = LIBC_RESULT(umad_file_open(&path.device, flags));      \
+		if (fd < 0)                                                 \
+			return NULL;                                        \
+		name = "/dev/null";                                         \
+		WITHOUT_CANCEL(opened = CALL_NEXT(function, arguments));    \
+		return move_into_stream(opened, fd, flags);                 \
 	}
 
 #define WRAP_FOPENS(bits)                                                             \

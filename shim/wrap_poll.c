@@ -92,8 +92,10 @@ static short device_events(const struct pollfd *entry, const struct descriptor *
 	int events = entry->events & WRITABLE;
 	struct page_hold hold;
 
-	if (entry->revents & GONE)
+	if (entry->revents & GONE) {
+		table_note_removal(descriptor);
 		return POLLERR;
+	}
 	if (descriptor->device.kind != DEVICE_UMAD || table_hold_page(descriptor, &hold))
 		return (short)(events | (entry->revents & READABLE));
 	if (ring_has_mail(hold.page))

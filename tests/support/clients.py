@@ -1,0 +1,11 @@
+"""The small programs of tests/interop/clients."""
+
+import sys
+
+from support.paths import BUILD, ROOT
+
+BUILT = BUILD / "tests/interop/clients"
+CLIENT = BUILT / "client"
+FAULTY_CLIENT = BUILT / "faulty-client"
+OTHER_PRELOAD = BUILT / "other-preload.so"
+PYTHON_CLIENT = (sys.executable, ROOT / "tests/interop/clients/scenarios.py")
