@@ -16,12 +16,18 @@ endif()
 option(MADLOOM_TESTS "Build the tests" ${top_level})
 option(MADLOOM_WERROR "Treat warnings as errors" OFF)
 set(MADLOOM_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+option(MADLOOM_FUZZ "Build tests/fuzz for libFuzzer, which needs clang" OFF)
+if(MADLOOM_FUZZ)
+  set(MADLOOM_SANITIZE fuzzer-no-link,address,undefined)
+endif()
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_definitions(_GNU_SOURCE)
+# Reports name call sites, which should not depend on where the tree was built.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${MADLOOM_WERROR}>:-Werror>)
 
 # The product's own source. Tests are spared -Wconversion.

@@ -29,6 +29,9 @@ void fabric_option(struct fabric_options *options, const struct command *command
 	case 't':
 		options->topology = optarg;
 		break;
+	case OPTION_NAME_MAP:
+		options->name_map = optarg;
+		break;
 	case OPTION_SM:
 		options->sm = parse_sm_kind(command, optarg);
 		break;

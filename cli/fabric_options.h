@@ -2,14 +2,14 @@
 #ifndef CLI_FABRIC_OPTIONS_H
 #define CLI_FABRIC_OPTIONS_H
 
-#include "cli/options.h"
+#include "cli/source.h"
 
 enum sm_kind { SM_OPENSM, SM_STATIC, SM_NONE };
 enum { SM_ARGS_MAX = 256 };
 
 /* Zero is the default throughout. */
 struct fabric_options {
-	const char *topology;
+	const char *topology, *name_map;
 	enum sm_kind sm;
 	const char *sm_host;
 	const char *sm_args[SM_ARGS_MAX];
@@ -25,19 +25,25 @@ struct fabric_options {
 	OPTION_VALUE("topology", 't'), OPTION_VALUE("sm", OPTION_SM),                             \
 		OPTION_VALUE("sm-host", OPTION_SM_HOST), OPTION_VALUE("sm-arg", OPTION_SM_ARG),   \
 		OPTION_VALUE("sm-timeout", OPTION_SM_TIMEOUT), OPTION_VALUE("pcap", OPTION_PCAP), \
-		OPTION_VALUE("seed", OPTION_SEED), OPTION_VALUE("timing", OPTION_TIMING)
-#define FABRIC_HELP                                                                       \
-	"  -t, --topology SOURCE    a file of ibnetdiscover's output, or\n"               \
-	"                           fattree:RADIX,LEVELS[,PODS]; default: a small tree\n" \
-	"      --sm KIND            opensm (the default); static, which sets LIDs and\n"  \
-	"                           routes at once but has no SA; or none\n"              \
-	"      --sm-host NODE       where the subnet manager runs; may be NODE:PORT\n"    \
-	"      --sm-arg ARG         one more argument for OpenSM; may be repeated\n"      \
-	"      --sm-timeout SECONDS how long OpenSM may take to bring the subnet up;\n"   \
-	"                           default: 30, and 3 more for every 100 nodes\n"        \
-	"      --pcap FILE          write every packet to FILE, for Wireshark\n"          \
-	"      --seed N             of the faults' chances; default: 0\n"                 \
-	"      --timing KIND        instant (the default); or hardware, where hops and\n" \
+		OPTION_VALUE("seed", OPTION_SEED), OPTION_VALUE("timing", OPTION_TIMING),         \
+		NAME_MAP_OPTION
+#define GENERATORS_HELP                                                           \
+	"                             fattree:RADIX,LEVELS[,PODS][,RATE]\n"       \
+	"                             rail:HOSTS,RAILS[,RADIX][,RATE]\n"          \
+	"                             dragonfly:GROUPS,SWITCHES[,HOSTS][,RATE]\n" \
+	"                             torus:XxY[xZ][,HOSTS][,RATE]\n"
+#define FABRIC_HELP                                                                                      \
+	"  -t, --topology SOURCE    a file of ibnetdiscover's output, or a generator:\n" GENERATORS_HELP \
+	"                           default: a small tree\n" NAME_MAP_HELP                               \
+	"      --sm KIND            opensm (the default); static, which sets LIDs and\n"                 \
+	"                           routes at once but has no SA; or none\n"                             \
+	"      --sm-host NODE       where the subnet manager runs; may be NODE:PORT\n"                   \
+	"      --sm-arg ARG         one more argument for OpenSM; may be repeated\n"                     \
+	"      --sm-timeout SECONDS how long OpenSM may take to bring the subnet up;\n"                  \
+	"                           default: 30, and 3 more for every 100 nodes\n"                       \
+	"      --pcap FILE          write every packet to FILE, for Wireshark\n"                         \
+	"      --seed N             of the faults' chances; default: 0\n"                                \
+	"      --timing KIND        instant (the default); or hardware, where hops and\n"                \
 	"                           agents take time and too many SMPs are dropped\n"
 
 /* Takes in the option that option_next() has just returned, if it is one of FABRIC_OPTIONS. */

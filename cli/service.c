@@ -13,6 +13,7 @@
 #include "cli/message.h"
 #include "cli/opensm.h"
 #include "cli/process.h"
+#include "cli/source.h"
 #include "fabric/fabric.h"
 
 struct service {
@@ -127,12 +128,8 @@ static int load(struct service *service)
 		.seed = options->seed,
 		.capture = options->pcap,
 	};
-	int error = mdl_fabric_open(service->context, &opts, &service->fabric);
 
-	if (!error)
-		return EXIT_SUCCESS;
-	say("%s", mdl_last_error(service->context));
-	return error == -ENOMEM ? EXIT_FAILURE : EXIT_USAGE;
+	return source_open_fabric(service->context, &opts, options->name_map, &service->fabric);
 }
 
 static int listen_for_clients(struct service *service)

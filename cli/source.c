@@ -2,17 +2,52 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/message.h"
+#include "control/control.h"
+#include "formats/formats.h"
+
+static int refuse(const char *cause, int error)
+{
+	say("%s", cause);
+	return error == -ENOMEM ? EXIT_FAILURE : EXIT_USAGE;
+}
+
+static int load(const char *source, const char *name_map, struct topology **topology)
+{
+	const struct topology_opts opts = { .name_map = name_map, .read_json = topology_read_json };
+	struct log log = { .write = say_logged };
+	int error;
+
+	if (source && name_map && !strcmp(source, "-") && !strcmp(name_map, "-"))
+		return refuse("the topology and its names cannot both be standard input", -EINVAL);
+	error = topology_load_with(source, &opts, &log, topology);
+	return error ? refuse(log.error, error) : EXIT_SUCCESS;
+}
 
 int source_load(const char *source, const char *name_map, struct topology **topology)
 {
-	struct log log = { .write = say_logged };
-	int error = topology_load(source, &log, topology);
+	int status = load(source, name_map, topology);
+	const struct topology_command *first = status ? NULL : (*topology)->commands;
+	unsigned count = 0;
 
-	(void)name_map;
-	if (!error)
-		return EXIT_SUCCESS;
-	say("%s", log.error);
-	return error == -ENOMEM ? EXIT_FAILURE : EXIT_USAGE;
+	for (const struct topology_command *command = first; command; command = command->next)
+		count++;
+	if (first)
+		say("%s:%u: ignored %u \"do\" line%s, which only a running fabric obeys",
+		    first->at.file, first->at.line, count, count == 1 ? "" : "s");
+	return status;
+}
+
+int source_open_fabric(struct mdl_context *context, const struct mdl_fabric_opts *opts,
+		       const char *name_map, struct mdl_fabric **fabric)
+{
+	struct topology *topology;
+	int error, status = load(opts->topology, name_map, &topology);
+
+	if (status)
+		return status;
+	error = control_open_fabric(context, opts, topology, fabric, HERE);
+	return error ? refuse(mdl_last_error(context), error) : EXIT_SUCCESS;
 }

@@ -14,6 +14,8 @@ endfunction()
 
 add_subdirectory(unit)
 add_subdirectory(contract)
+add_subdirectory(fuzz)
 add_subdirectory(kernel)
 add_subdirectory(sim)
 add_subdirectory(interop)
+add_subdirectory(conformance)

@@ -1,2 +1,2 @@
 madloom_layer(control arguments.c control.c counters.c embedded.c faults.c ibsim.c links.c nodes.c
-  route.c words.c USES fabric)
+  open.c route.c words.c USES fabric)

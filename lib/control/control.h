@@ -29,6 +29,10 @@ struct control_wait {
  */
 int control_run(struct mdl_fabric *fabric, char *const *words, struct control_wait *wait);
 
+/* mdl_fabric_open_at(), with @topology as for fabric_open(). */
+int control_open_fabric(struct mdl_context *context, const struct mdl_fabric_opts *opts,
+			struct topology *topology, struct mdl_fabric **fabric, const char *site);
+
 static inline const char *control_output(const struct mdl_fabric *fabric)
 {
 	return fabric->output ? fabric->output : "";

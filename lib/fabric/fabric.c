@@ -74,7 +74,7 @@ static int find_sm_port(struct mdl_fabric *fabric, const char *name)
 static int load(struct mdl_fabric *fabric, const struct mdl_fabric_opts *opts)
 {
 	struct log *log = fabric_log(fabric);
-	int error = topology_load(opts->topology, log, &fabric->topology);
+	int error = fabric->topology ? 0 : topology_load(opts->topology, log, &fabric->topology);
 
 	if (!error)
 		error = topology_find_host(fabric->topology, opts->host, log, &fabric->host);
@@ -92,8 +92,9 @@ static bool is_fresh(const struct mdl_context *context)
 	       !object_count(&context->object, &device_type);
 }
 
-int mdl_fabric_open_at(struct mdl_context *context, const struct mdl_fabric_opts *theirs,
-		       struct mdl_fabric **result, const char *site)
+/* Clears *@topology once the fabric has it. */
+static int open_on(struct mdl_context *context, const struct mdl_fabric_opts *theirs,
+		   struct topology **topology, struct mdl_fabric **result, const char *site)
 {
 	struct mdl_fabric_opts opts;
 	struct mdl_fabric *fabric;
@@ -113,6 +114,8 @@ int mdl_fabric_open_at(struct mdl_context *context, const struct mdl_fabric_opts
 	if (!fabric)
 		return open_failed(&context->object, "a fabric", -ENOMEM);
 	object_init(&fabric->object, &fabric_type, &context->object);
+	fabric->topology = *topology;
+	*topology = NULL;
 	fabric->provider = fabric_provider;
 	fabric->loop = &context->loop;
 	fabric->world = (struct node_world){
@@ -148,4 +151,13 @@ int mdl_fabric_open_at(struct mdl_context *context, const struct mdl_fabric_opts
 	object_give_handle(&fabric->object, site);
 	*result = fabric;
 	return 0;
+}
+
+int fabric_open(struct mdl_context *context, const struct mdl_fabric_opts *opts,
+		struct topology *topology, struct mdl_fabric **fabric, const char *site)
+{
+	int error = open_on(context, opts, &topology, fabric, site);
+
+	topology_free(topology);
+	return error;
 }

@@ -119,6 +119,13 @@ static inline bool port_is_linked(const struct node_port *port)
 	     port++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/*
+ * fabric.c: mdl_fabric_open_at() but for the "do" lines. Unless @topology is NULL it stands in for
+ * opts->topology, and is taken over, on failure too.
+ */
+int fabric_open(struct mdl_context *context, const struct mdl_fabric_opts *opts,
+		struct topology *topology, struct mdl_fabric **fabric, const char *site);
+
 /* build.c: makes the nodes of fabric->topology, with their links up. */
 int fabric_build(struct mdl_fabric *fabric);
 void fabric_unbuild(struct mdl_fabric *fabric);

@@ -1,6 +1,7 @@
 #include "topology/builder.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #include "topology/guids.h"
 #include "topology/hosts.h"
 #include "topology/index.h"
+#include "topology/name_map.h"
 
 enum { VENDOR_MELLANOX = 0x2c9, LMC_MAX = 7 };
 
@@ -22,6 +24,9 @@ static const char *const assumptions[DOUBT_KINDS] = {
 	[DOUBT_INVALID_LID] = "dropped an invalid LID",
 	[DOUBT_DUPLICATE_LID] = "dropped a LID that an earlier port has",
 	[DOUBT_UNKNOWN_ORIGIN] = "ignored the origin of the discovery, which has no record",
+	[DOUBT_REPEATED_RECORD] = "merged a second record of a node into its first",
+	[DOUBT_UNUSED_NAME] = "ignored a name for a GUID that no node has",
+	[DOUBT_REPEATED_NAME] = "ignored a second name for a node",
 };
 
 /* The first generation of hardware that had each speed. */
@@ -37,7 +42,9 @@ static const struct {
 
 int builder_init(struct builder *builder, const char *source, struct log *log)
 {
-	*builder = (struct builder){ .topology = topology_new(), .log = log, .source = source };
+	*builder = (struct builder){
+		.topology = topology_new(), .log = log, .source = source, .at.file = source
+	};
 	return builder->topology ? 0 : -ENOMEM;
 }
 
@@ -49,79 +56,108 @@ int builder_refuse(struct builder *builder, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(cause, sizeof(cause), format, arguments);
 	va_end(arguments);
-	if (!builder->line)
-		return log_failure(builder->log, -EINVAL, "%s: %s", builder->source, cause);
-	return log_failure(builder->log, -EINVAL, "%s:%u: %s", builder->source, builder->line,
+	if (!builder->at.line)
+		return log_failure(builder->log, -EINVAL, "%s: %s", builder->at.file, cause);
+	return log_failure(builder->log, -EINVAL, "%s:%u: %s", builder->at.file, builder->at.line,
 			   cause);
 }
 
 void builder_doubt(struct builder *builder, enum doubt doubt)
 {
 	if (!builder->doubts[doubt].count++)
-		builder->doubts[doubt].first_line = builder->line;
+		builder->doubts[doubt].first = builder->at;
 }
 
 static void report_doubts(const struct builder *builder)
 {
 	for (enum doubt doubt = 0; doubt < DOUBT_KINDS; doubt++) {
 		unsigned count = builder->doubts[doubt].count;
-		unsigned line = builder->doubts[doubt].first_line;
+		struct position at = builder->doubts[doubt].first;
 
 		if (count == 1)
-			log_line(builder->log, "%s:%u: %s", builder->source, line,
-				 assumptions[doubt]);
+			log_line(builder->log, "%s:%u: %s", at.file, at.line, assumptions[doubt]);
 		else if (count)
-			log_line(builder->log, "%s:%u: %s (%u times in all)", builder->source, line,
+			log_line(builder->log, "%s:%u: %s (%u times in all)", at.file, at.line,
 				 assumptions[doubt], count);
 	}
 }
 
-static int check_node(struct builder *builder, const struct node_spec *spec)
+static int check_node(struct builder *builder, const struct node_spec *spec, struct span id)
 {
-	const struct topology_node *namesake = index_find_id(builder->topology, spec->id);
+	const struct topology *topology = builder->topology;
+	const struct topology_node *namesake;
+	char place[LOG_LINE_MAX];
 
-	if (!spec->id.length)
+	if (!id.length)
 		return builder_refuse(builder, "a node with an empty id");
+	if (id.length > BUILDER_MAX_ID)
+		return builder_refuse(builder, "an id is too long; the limit is %d bytes",
+				      BUILDER_MAX_ID);
+	namesake = index_find_id(topology, id);
 	if (namesake)
-		return builder_refuse(builder, "\"%s\" is already defined at line %u", namesake->id,
-				      node_entry(namesake)->line);
+		return builder_refuse(builder, "\"%s\" is already defined%s", namesake->id,
+				      node_defined_at(namesake, builder->at.file, place));
 	if (spec->port_count < 1 || spec->port_count > TOPOLOGY_MAX_PORTS)
 		return builder_refuse(builder,
 				      "\"%.*s\" has too %s ports: %u, where 1 to %d are possible",
-				      SPAN_ARGUMENTS(spec->id), spec->port_count ? "many" : "few",
+				      SPAN_ARGUMENTS(id), spec->port_count ? "many" : "few",
 				      spec->port_count, TOPOLOGY_MAX_PORTS);
-	if (builder->topology->node_count == BUILDER_MAX_NODES)
+	if (topology->node_count == BUILDER_MAX_NODES)
 		return builder_refuse(builder, "too many nodes; the limit is %d",
 				      BUILDER_MAX_NODES);
+	if (topology->index->port_count + spec->port_count > BUILDER_MAX_PORTS)
+		return builder_refuse(builder, "too many ports in all; the limit is %d",
+				      BUILDER_MAX_PORTS);
 	return 0;
+}
+
+void builder_describe(struct builder *builder, struct topology_node *node, struct span description)
+{
+	if (description.length > TOPOLOGY_DESCRIPTION_MAX) {
+		description.length = TOPOLOGY_DESCRIPTION_MAX;
+		builder_doubt(builder, DOUBT_LONG_DESCRIPTION);
+	}
+	memset(node->description, 0, sizeof(node->description));
+	if (description.length)
+		memcpy(node->description, description.start, description.length);
 }
 
 int builder_add_node(struct builder *builder, const struct node_spec *spec,
 		     struct topology_node **node)
 {
-	size_t description_length = spec->description.length;
+	char usual_id[sizeof("S-0123456789abcdef")];
 	struct topology_node *added;
-	int error = check_node(builder, spec);
+	struct span id = spec->id;
+	int error;
 
+	if (!id.start) {
+		snprintf(usual_id, sizeof(usual_id), "%c-%016" PRIx64, "?HSR"[spec->type],
+			 spec -> guid);
+		id = span_of(usual_id);
+	}
+	error = check_node(builder, spec, id);
 	if (error)
 		return error;
-	added = index_add_node(builder->topology, spec->id, (uint8_t)spec->port_count);
+	added = index_add_node(builder->topology, id, (uint8_t)spec->port_count);
 	if (!added)
 		return -ENOMEM;
-	if (description_length > TOPOLOGY_DESCRIPTION_MAX) {
-		description_length = TOPOLOGY_DESCRIPTION_MAX;
-		builder_doubt(builder, DOUBT_LONG_DESCRIPTION);
-	}
-	memcpy(added->description, spec->description.start, description_length);
+	builder_describe(builder, added, spec->description);
 	added->type = spec->type;
 	added->guid = spec->guid;
 	added->system_guid = spec->system_guid;
-	added->vendor_id = spec->vendor_id ? spec->vendor_id : VENDOR_MELLANOX;
+	added->vendor_id = spec->vendor_id;
 	added->device_id = spec->device_id;
 	added->enhanced_port0 = spec->enhanced_port0;
-	node_entry(added)->line = builder->line;
+	node_entry(added)->at = builder->at;
 	*node = added;
-	return 0;
+	return added->guid ? guids_claim_node(builder, added) : 0;
+}
+
+struct topology_node *builder_find_node(const struct builder *builder, uint64_t guid)
+{
+	const struct guid_entry *entry = index_find_guid(builder->topology, guid);
+
+	return entry ? entry->node : NULL;
 }
 
 int builder_check_end(struct builder *builder, struct cable_end end)
@@ -153,16 +189,24 @@ static int check_vacant(struct builder *builder, struct cable_end end, struct ca
 			      other.node->id, other.port);
 }
 
+static struct rate complete(struct rate rate, struct rate other)
+{
+	return (struct rate){ rate.lanes ? rate.lanes : other.lanes,
+			      rate.speed ? rate.speed : other.speed };
+}
+
 static struct rate agree_on_rate(struct builder *builder, struct rate old, struct rate new)
 {
-	if (!old.lanes)
-		return new;
-	if (!new.lanes || (old.lanes == new.lanes &&old.speed == new.speed))
+	old = complete(old, new);
+	new = complete(new, old);
+	if (old.lanes == new.lanes && old.speed == new.speed)
 		return old;
 	builder_doubt(builder, DOUBT_RATES_DIFFER);
 	/* QDR and FDR10 have one nominal rate. */
 	if (rate_megabits(old) == rate_megabits(new))
-		return old.speed < new.speed ? old : new;
+		return old.speed < new.speed || (old.speed == new.speed &&old.lanes < new.lanes) ?
+			       old :
+			       new;
 	return rate_megabits(old) < rate_megabits(new) ? old : new;
 }
 
@@ -195,9 +239,13 @@ int builder_connect(struct builder *builder, struct cable_end near, struct cable
 
 static void settle_rates(struct topology_node *node)
 {
-	for (unsigned number = 1; number <= node->port_count; number++)
-		if (node->ports[number].peer && !node->ports[number].rate.lanes)
-			node->ports[number].rate = (struct rate){ 4, MDL_SPEED_SDR };
+	for (unsigned number = 1; number <= node->port_count; number++) {
+		struct topology_port *port = &node->ports[number];
+
+		port->rate_assumed = port->peer && !(port->rate.lanes && port->rate.speed);
+		if (port->rate_assumed)
+			port->rate = complete(port->rate, (struct rate){ 4, MDL_SPEED_SDR });
+	}
 }
 
 static uint16_t fitting_device_id(const struct topology_node *node)
@@ -253,46 +301,60 @@ static void settle_lids(struct builder *builder, struct topology_node *node, uin
 	}
 }
 
+static void settle_nodes(struct builder *builder)
+{
+	uint8_t taken_lids[UNICAST_LID_MAX / 8 + 1] = { 0 };
+
+	for (uint32_t i = 0; i < builder->topology->node_count; i++) {
+		struct topology_node *node = builder->topology->nodes[i];
+
+		builder->at = node_entry(node)->at;
+		settle_rates(node);
+		settle_lids(builder, node, taken_lids);
+		if (!node->vendor_id)
+			node->vendor_id = VENDOR_MELLANOX;
+		if (!node->device_id)
+			node->device_id = fitting_device_id(node);
+	}
+}
+
 static void find_origin(struct builder *builder)
 {
 	struct topology *topology = builder->topology;
-	const struct guid_entry *entry = index_find_guid(topology, builder->origin.node_guid);
+	struct topology_node *node = builder_find_node(builder, builder->origin.node_guid);
 
-	if (!entry || !entry->node) {
-		builder->line = builder->origin.line;
+	if (!node) {
+		builder->at = builder->origin.at;
 		builder_doubt(builder, DOUBT_UNKNOWN_ORIGIN);
 		return;
 	}
-	topology->origin = entry->node;
-	for (unsigned number = 1; number <= topology_last_end_port(entry->node); number++)
-		if (entry->node->ports[number].guid == builder->origin.port_guid)
+	topology->origin = node;
+	for (unsigned number = 1; number <= topology_last_end_port(node); number++)
+		if (builder->origin.port_guid &&
+		    node->ports[number].guid == builder->origin.port_guid)
 			topology->origin_port = (uint8_t)number;
 }
 
 int builder_finish(struct builder *builder)
 {
 	struct topology *topology = builder->topology;
-	uint8_t taken_lids[UNICAST_LID_MAX / 8 + 1] = { 0 };
 	int error;
 
-	builder->line = 0;
+	builder->at = (struct position){ builder->source, 0 };
 	if (!topology->node_count)
 		return builder_refuse(builder, "no nodes; expected the output of ibnetdiscover");
 	error = guids_settle(builder);
+	if (!error && builder->opts.name_map)
+		error = name_map_apply(builder, builder->opts.name_map);
 	if (error)
 		return error;
-	for (uint32_t i = 0; i < topology->node_count; i++) {
-		struct topology_node *node = topology->nodes[i];
-
-		builder->line = node_entry(node)->line;
-		settle_rates(node);
-		settle_lids(builder, node, taken_lids);
-		if (!node->device_id)
-			node->device_id = fitting_device_id(node);
-	}
+	if (!builder->as_found)
+		settle_nodes(builder);
 	if (builder->origin.node_guid)
 		find_origin(builder);
-	error = hosts_form(topology);
+	error = index_descriptions(topology);
+	if (!error)
+		error = hosts_form(topology);
 	if (!error)
 		report_doubts(builder);
 	return error;

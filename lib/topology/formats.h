@@ -1,4 +1,4 @@
-/* The readers and the generators. Each feeds @builder, and fails as that does. */
+/* The readers. Each feeds @builder, and fails as that does. */
 #ifndef TOPOLOGY_FORMATS_H
 #define TOPOLOGY_FORMATS_H
 
@@ -7,7 +7,8 @@
 /* The records that ibnetdiscover prints, and that people write by hand. */
 int records_read(struct builder *builder, struct span text);
 
-/* @arguments is "RADIX,LEVELS[,PODS]". */
-int fattree_generate(struct builder *builder, struct span arguments);
+/* Whether the first line of @text that is plainly of either format is of `ibnetdiscover -p`. */
+bool is_port_list(struct span text);
+int port_list_read(struct builder *builder, struct span text);
 
 #endif

@@ -5,17 +5,18 @@
 
 #include "topology/index.h"
 
-/* Nodes are numbered as ibsim numbers them, since its users' scripts name those GUIDs. */
-enum { FIRST_ADAPTER_GUID = 0x100000, FIRST_SWITCH_GUID = 0x200000, FIRST_SPARE_GUID = 0x300000 };
+enum { FIRST_SPARE_GUID = 0x300000 };
 
 struct counters {
 	uint64_t adapter, switch_, spare;
+	uint64_t following[MDL_NODE_ROUTER + 1]; /* the GUID after the last node of each type */
 };
 
 static int claim(struct builder *builder, struct topology_node *node, uint64_t guid, bool of_port)
 {
 	struct guid_entry *entry = index_get_guid(builder->topology, guid);
 	struct topology_node **owner;
+	char place[LOG_LINE_MAX];
 
 	if (!entry)
 		return -ENOMEM;
@@ -24,16 +25,23 @@ static int claim(struct builder *builder, struct topology_node *node, uint64_t g
 		*owner = node;
 		return 0;
 	}
-	builder->line = node_entry(node)->line;
+	if (of_port && builder->as_found)
+		return 0;
+	builder->at = node_entry(node)->at;
 	return builder_refuse(
-		builder,
-		"duplicate %s GUID 0x%016" PRIx64 ": \"%s\" has it, and so has \"%s\" at line %u",
-		of_port ? "port" : "node", guid, node->id, (*owner)->id, node_entry(*owner)->line);
+		builder, "duplicate %s GUID 0x%016" PRIx64 ": \"%s\" has it, and so has \"%s\"%s",
+		of_port ? "port" : "node", guid, node->id, (*owner)->id,
+		node_defined_at(*owner, builder->at.file, place));
 }
 
-static int claim_given(struct builder *builder, struct topology_node *node)
+int guids_claim_node(struct builder *builder, struct topology_node *node)
 {
-	int error = node->guid ? claim(builder, node, node->guid, false) : 0;
+	return claim(builder, node, node->guid, false);
+}
+
+static int claim_ports(struct builder *builder, struct topology_node *node)
+{
+	int error = 0;
 
 	for (unsigned number = topology_first_end_port(node);
 	     !error && number <= topology_last_end_port(node); number++)
@@ -64,6 +72,23 @@ static uint64_t invent_port_guid(const struct topology *topology, const struct t
 	return next_unused(topology, &counters->spare, 1);
 }
 
+static unsigned guids_taken_by(const struct topology_node *node)
+{
+	return topology_last_end_port(node) + 1;
+}
+
+static uint64_t invent_node_guid(const struct topology *topology, const struct topology_node *node,
+				 struct counters *counters)
+{
+	uint64_t following = counters->following[node->type];
+
+	if (following && !index_find_guid(topology, following))
+		return following;
+	return next_unused(topology,
+			   node->type == MDL_NODE_SWITCH ? &counters->switch_ : &counters->adapter,
+			   guids_taken_by(node));
+}
+
 static int invent_missing(struct builder *builder, struct topology_node *node,
 			  struct counters *counters)
 {
@@ -71,20 +96,17 @@ static int invent_missing(struct builder *builder, struct topology_node *node,
 	int error = 0;
 
 	if (!node->guid) {
-		if (node->type == MDL_NODE_SWITCH)
-			node->guid = next_unused(topology, &counters->switch_, 1);
-		else
-			node->guid =
-				next_unused(topology, &counters->adapter, node->port_count + 1U);
-		error = claim(builder, node, node->guid, false);
+		node->guid = invent_node_guid(topology, node, counters);
+		error = guids_claim_node(builder, node);
 	}
+	counters->following[node->type] = node->guid + guids_taken_by(node);
 	if (!node->system_guid)
 		node->system_guid = node->guid;
 	for (unsigned number = topology_first_end_port(node);
 	     !error && number <= topology_last_end_port(node); number++) {
 		struct topology_port *port = &node->ports[number];
 
-		if (port->guid)
+		if (port->guid || builder->as_found)
 			continue;
 		port->guid = invent_port_guid(topology, node, number, counters);
 		error = claim(builder, node, port->guid, true);
@@ -94,13 +116,15 @@ static int invent_missing(struct builder *builder, struct topology_node *node,
 
 int guids_settle(struct builder *builder)
 {
-	struct counters counters = { FIRST_ADAPTER_GUID, FIRST_SWITCH_GUID, FIRST_SPARE_GUID };
+	struct counters counters = { .adapter = FIRST_ADAPTER_GUID,
+				     .switch_ = FIRST_SWITCH_GUID,
+				     .spare = FIRST_SPARE_GUID };
 	const struct topology *topology = builder->topology;
 	int error = 0;
 
 	/* Two passes, so that no invented GUID displaces one from later in the source. */
 	for (uint32_t i = 0; !error && i < topology->node_count; i++)
-		error = claim_given(builder, topology->nodes[i]);
+		error = claim_ports(builder, topology->nodes[i]);
 	for (uint32_t i = 0; !error && i < topology->node_count; i++)
 		error = invent_missing(builder, topology->nodes[i], &counters);
 	return error;

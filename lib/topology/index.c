@@ -1,7 +1,28 @@
 #include "topology/index.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+struct kept_string {
+	struct kept_string *next;
+	char text[];
+};
+
+const char *node_defined_at(const struct topology_node *node, const char *file,
+			    char buffer[LOG_LINE_MAX])
+{
+	struct position at = node_entry(node)->at;
+
+	if (!at.line)
+		return "";
+	if (strcmp(at.file, file) != 0)
+		snprintf(buffer, LOG_LINE_MAX, " at %s:%u", at.file, at.line);
+	else
+		snprintf(buffer, LOG_LINE_MAX, " at line %u", at.line);
+	return buffer;
+}
 
 struct topology *topology_new(void)
 {
@@ -17,16 +38,11 @@ struct topology *topology_new(void)
 	return topology;
 }
 
-/* Clearing a map leaves its entries chained, and costs less than deleting each. */
-#define FREE_MAP(head)                                 \
-	do {                                           \
-		__typeof__(head) entry = (head), next; \
-		HASH_CLEAR(hh, head);                  \
-		for (; entry; entry = next) {          \
-			next = entry->hh.next;         \
-			free(entry);                   \
-		}                                      \
-	} while (0)
+#define FREE_LIST(head)                                                    \
+	for (__typeof__(head) entry = (head), next; entry; entry = next) { \
+		next = entry->next;                                        \
+		free(entry);                                               \
+	}
 
 void topology_free(struct topology *topology)
 {
@@ -35,6 +51,9 @@ void topology_free(struct topology *topology)
 	FREE_MAP(topology->index->hosts);
 	FREE_MAP(topology->index->guids);
 	FREE_MAP(topology->index->ids);
+	FREE_LIST(topology->index->strings);
+	FREE_LIST(topology->commands);
+	free(topology->index->described);
 	free(topology->index);
 	free(topology->nodes);
 	free(topology);
@@ -75,6 +94,8 @@ struct topology_node *index_add_node(struct topology *topology, struct span id, 
 		free(entry);
 		return NULL;
 	}
+	entry->first_port = topology->index->port_count;
+	topology->index->port_count += port_count;
 	topology->nodes[topology->node_count++] = &entry->node;
 	return &entry->node;
 }
@@ -84,6 +105,52 @@ struct topology_node *index_find_id(const struct topology *topology, struct span
 	struct node_entry *entry;
 
 	HASH_FIND(hh, topology->index->ids, id.start, (unsigned)id.length, entry);
+	return entry ? &entry->node : NULL;
+}
+
+const char *index_keep_string(struct topology *topology, const char *text)
+{
+	size_t size = strlen(text) + 1;
+	struct kept_string *kept = malloc(sizeof(*kept) + size);
+
+	if (!kept)
+		return NULL;
+	kept->next = topology->index->strings;
+	topology->index->strings = kept;
+	return memcpy(kept->text, text, size);
+}
+
+static struct node_entry **bucket_of(const struct topology *topology, struct span description)
+{
+	unsigned hash;
+
+	HASH_VALUE(description.start, (unsigned)description.length, hash);
+	return &topology->index->described[hash % topology->node_count];
+}
+
+int index_descriptions(struct topology *topology)
+{
+	topology->index->described = calloc(topology->node_count, sizeof(struct node_entry *));
+	if (!topology->index->described)
+		return -ENOMEM;
+	for (uint32_t i = topology->node_count; i--;) {
+		struct node_entry *entry = node_entry(topology->nodes[i]);
+		struct node_entry **bucket = bucket_of(topology, visible_description(&entry->node));
+
+		entry->next_in_bucket = *bucket;
+		*bucket = entry;
+	}
+	return 0;
+}
+
+struct topology_node *index_find_description(const struct topology *topology, struct span text,
+					     const struct topology_node *after)
+{
+	struct node_entry *entry =
+		after ? node_entry(after)->next_in_bucket : *bucket_of(topology, text);
+
+	while (entry && !span_equal(visible_description(&entry->node), text))
+		entry = entry->next_in_bucket;
 	return entry ? &entry->node : NULL;
 }
 

@@ -8,12 +8,25 @@
 #include "topology/scan.h"
 #include "topology/topology.h"
 
+/* Clearing a map leaves its entries chained, and costs less than deleting each. */
+#define FREE_MAP(head)                                 \
+	do {                                           \
+		__typeof__(head) entry = (head), next; \
+		HASH_CLEAR(hh, head);                  \
+		for (; entry; entry = next) {          \
+			next = entry->hh.next;         \
+			free(entry);                   \
+		}                                      \
+	} while (0)
+
 /* One allocation holds a node, its ports and then its id. */
 struct node_entry {
 	struct topology_node node;
 	UT_hash_handle hh;
-	struct node_entry *next_in_host;
-	unsigned line; /* where the source defines it, or 0 */
+	struct node_entry *next_in_host, *next_in_bucket;
+	struct position at;  /* where the source defines it; valid only while it is being built */
+	uint32_t first_port; /* its port 1, among the ports of all nodes */
+	bool is_renamed;
 	char device_name[DEVICE_NAME_MAX + 1];
 	struct topology_port ports[];
 };
@@ -38,7 +51,9 @@ struct topology_index {
 	struct node_entry *ids;
 	struct guid_entry *guids;
 	struct host_entry *hosts;
-	uint32_t node_capacity;
+	struct node_entry **described; /* a bucket for each node, by description */
+	struct kept_string *strings;
+	uint32_t node_capacity, port_count;
 };
 
 static inline struct node_entry *node_entry(const struct topology_node *node)
@@ -46,12 +61,31 @@ static inline struct node_entry *node_entry(const struct topology_node *node)
 	return container_of(node, struct node_entry, node);
 }
 
+/* Nobody can see the blanks that some descriptions begin or end with. */
+static inline struct span visible_description(const struct topology_node *node)
+{
+	return span_trim(span_of(node->description));
+}
+
+/* " at line 3" for a message about @file, " at FILE:3" if it is from another, or "". */
+const char *node_defined_at(const struct topology_node *node, const char *file,
+			    char buffer[LOG_LINE_MAX]);
+
 /* All that allocate return NULL when memory runs out. topology_free() undoes them. */
 struct topology *topology_new(void);
 
 /* Appends a node that has only its index, id and uncabled ports. @id must be new. */
 struct topology_node *index_add_node(struct topology *topology, struct span id, uint8_t port_count);
 struct topology_node *index_find_id(const struct topology *topology, struct span id);
+
+/* A copy of @text that lives as long as @topology. */
+const char *index_keep_string(struct topology *topology, const char *text);
+
+/* Once the descriptions are final. Returns 0 or -ENOMEM. */
+int index_descriptions(struct topology *topology);
+/* The next node, in the source's order, that is visibly described so. @after is NULL at first. */
+struct topology_node *index_find_description(const struct topology *topology, struct span text,
+					     const struct topology_node *after);
 
 /* The index_get_*() calls add an empty entry if there is none. */
 struct guid_entry *index_get_guid(struct topology *topology, uint64_t guid);

@@ -5,9 +5,16 @@
 
 #include "topology/index.h"
 
-/* The ports of one node that its own record lists. */
-struct port_set {
-	uint8_t bits[TOPOLOGY_MAX_PORTS / 8 + 1];
+struct alias {
+	struct listed_cable port;
+	UT_hash_handle hh;
+};
+
+struct wiring {
+	const struct listing *listing;
+	struct builder *builder;
+	/* For each port of each node, the line that speaks for it, or NULL. */
+	const struct listed_cable **listed;
 };
 
 int listing_add(struct listing *listing, const struct listed_cable *cable)
@@ -25,26 +32,56 @@ int listing_add(struct listing *listing, const struct listed_cable *cable)
 	return 0;
 }
 
+static struct alias *find_alias(const struct listing *listing, struct span name)
+{
+	struct alias *alias;
+
+	HASH_FIND(hh, listing->aliases, name.start, (unsigned)name.length, alias);
+	return alias;
+}
+
+int listing_add_alias(struct listing *listing, struct builder *builder,
+		      const struct listed_cable *port)
+{
+	struct alias *alias = find_alias(listing, port->peer_id);
+
+	if (alias)
+		return builder_refuse(builder, "\"%.*s\" is already an alias of \"%s\"[%u]",
+				      SPAN_ARGUMENTS(port->peer_id), alias->port.node->id,
+				      alias->port.port);
+	alias = calloc(1, sizeof(*alias));
+	if (!alias)
+		return -ENOMEM;
+	alias->port = *port;
+	HASH_ADD_KEYPTR(hh, listing->aliases, port->peer_id.start, (unsigned)port->peer_id.length,
+			alias);
+	if (alias->hh.tbl)
+		return 0;
+	free(alias);
+	return -ENOMEM;
+}
+
 void listing_release(struct listing *listing)
 {
+	FREE_MAP(listing->aliases);
 	free(listing->cables);
 }
 
-static bool is_listed(const struct port_set *listed, struct cable_end end)
+static const struct listed_cable **line_of(const struct wiring *wiring, struct cable_end end)
 {
-	return listed[end.node->index].bits[end.port / 8] & 1U << end.port % 8;
+	return &wiring->listed[node_entry(end.node)->first_port + end.port - 1];
 }
 
 /* A port that its own record lists twice is left to the builder, which finds two cables in it. */
-static int check_agreement(struct builder *builder, const struct port_set *listed,
-			   struct cable_end end, struct cable_end other)
+static int check_agreement(const struct wiring *wiring, struct cable_end end,
+			   struct cable_end other)
 {
 	const struct topology_port *port = &end.node->ports[end.port];
 
-	if (!port->peer || is_listed(listed, end) ||
+	if (!port->peer || *line_of(wiring, end) ||
 	    (port->peer == other.node && port->peer_port == other.port))
 		return 0;
-	return builder_refuse(builder,
+	return builder_refuse(wiring->builder,
 			      "the ends of a cable disagree: \"%s\"[%u] leads to \"%s\"[%u], "
 			      "but that leads to \"%s\"[%u]",
 			      port->peer->id, port->peer_port, end.node->id, end.port,
@@ -63,59 +100,74 @@ static void describe_peer(struct builder *builder, const struct listed_cable *ca
 		port->lid = cable->peer_lid;
 }
 
-static int connect_cable(struct builder *builder, const struct listed_cable *cable,
-			 struct port_set *listed)
+static int refuse_unknown_peer(struct builder *builder, const struct listed_cable *cable)
 {
+	return builder_refuse(builder,
+			      "port %u of \"%s\" leads to \"%.*s\", which has no record; "
+			      "is the file cut off?",
+			      cable->port, cable->node->id, SPAN_ARGUMENTS(cable->peer_id));
+}
+
+static int connect_cable(const struct wiring *wiring, const struct listed_cable *cable)
+{
+	struct builder *builder = wiring->builder;
 	struct cable_end near = { cable->node, cable->port };
 	struct cable_end far = { index_find_id(builder->topology, cable->peer_id),
 				 cable->peer_port };
+	const struct alias *alias = far.node ? NULL : find_alias(wiring->listing, cable->peer_id);
 	int error;
 
+	if (alias)
+		far = (struct cable_end){ alias->port.node, alias->port.port };
 	if (!far.node)
-		return builder_refuse(builder,
-				      "port %u of \"%s\" leads to \"%.*s\", which has no record; "
-				      "is the file cut off?",
-				      near.port, near.node->id, SPAN_ARGUMENTS(cable->peer_id));
-	error = check_agreement(builder, listed, near, far);
+		return refuse_unknown_peer(builder, cable);
+	error = check_agreement(wiring, near, far);
 	if (!error)
 		error = builder_connect(builder, near, far, cable->rate);
 	if (error)
 		return error;
-	listed[near.node->index].bits[near.port / 8] |= (uint8_t)(1U << near.port % 8);
+	*line_of(wiring, near) = cable;
+	if (alias && !*line_of(wiring, far))
+		*line_of(wiring, far) = &alias->port;
 	if (far.node->type != MDL_NODE_SWITCH)
 		describe_peer(builder, cable, &far.node->ports[far.port]);
 	return 0;
 }
 
-static void doubt_lone_ends(const struct listing *listing, struct builder *builder,
-			    const struct port_set *listed)
+static void compare_ends(const struct wiring *wiring, const struct listed_cable *cable)
 {
-	for (size_t i = 0; i < listing->count; i++) {
-		const struct listed_cable *cable = &listing->cables[i];
-		struct cable_end far = { cable->node->ports[cable->port].peer, cable->peer_port };
+	struct topology_port *port = &cable->node->ports[cable->port];
+	const struct listed_cable *other =
+		*line_of(wiring, (struct cable_end){ port->peer, port->peer_port });
+	struct masks far = other ? other->masks : cable->masks;
 
-		builder->line = cable->line;
-		if (!is_listed(listed, far))
-			builder_doubt(builder, DOUBT_ONE_END);
-	}
+	if (!other)
+		builder_doubt(wiring->builder, DOUBT_ONE_END);
+	if (port->rate.lanes || port->rate.speed || !(cable->masks.given | far.given))
+		return;
+	if (!masks_negotiate(cable->masks, far, &port->rate))
+		builder_doubt(wiring->builder, DOUBT_RATES_DIFFER);
+	port->peer->ports[port->peer_port].rate = port->rate;
 }
 
 int listing_connect(const struct listing *listing, struct builder *builder)
 {
-	struct port_set *listed;
+	struct wiring wiring = { .listing = listing, .builder = builder };
 	int error = 0;
 
 	if (!listing->count)
 		return 0;
-	listed = calloc(builder->topology->node_count, sizeof(*listed));
-	if (!listed)
+	wiring.listed = calloc(builder->topology->index->port_count, sizeof(struct listed_cable *));
+	if (!wiring.listed)
 		return -ENOMEM;
 	for (size_t i = 0; !error && i < listing->count; i++) {
-		builder->line = listing->cables[i].line;
-		error = connect_cable(builder, &listing->cables[i], listed);
+		builder->at = listing->cables[i].at;
+		error = connect_cable(&wiring, &listing->cables[i]);
 	}
-	if (!error)
-		doubt_lone_ends(listing, builder, listed);
-	free(listed);
+	for (size_t i = 0; !error && i < listing->count; i++) {
+		builder->at = listing->cables[i].at;
+		compare_ends(&wiring, &listing->cables[i]);
+	}
+	free(wiring.listed);
 	return error;
 }

@@ -5,27 +5,32 @@
 #ifndef TOPOLOGY_LISTING_H
 #define TOPOLOGY_LISTING_H
 
-#include "topology/builder.h"
+#include "topology/notes.h"
 
 struct listed_cable {
 	struct topology_node *node;
-	struct span peer_id; /* must stay valid until listing_connect() */
+	struct span peer_id; /* or an alias; must stay valid until listing_connect() */
 	uint64_t peer_guid;  /* of the peer's port; 0 if not given */
+	struct position at;
 	uint32_t peer_port;
-	unsigned line;
 	uint16_t peer_lid;
 	struct rate rate;
-	uint8_t port; /* has passed builder_check_end() */
+	struct masks masks; /* they count only if neither end gives a rate */
+	uint8_t port;	    /* has passed builder_check_end() */
 };
 
 /* Starts as all zeros. */
 struct listing {
 	struct listed_cable *cables;
 	size_t count, capacity;
+	struct alias *aliases;
 };
 
 /* Returns 0 or -ENOMEM. */
 int listing_add(struct listing *listing, const struct listed_cable *cable);
+/* Makes port->peer_id a name by which a cable may refer to @port. Fails as @builder does. */
+int listing_add_alias(struct listing *listing, struct builder *builder,
+		      const struct listed_cable *port);
 /* Hands every cable to @builder, and fails as that does. */
 int listing_connect(const struct listing *listing, struct builder *builder);
 void listing_release(struct listing *listing);

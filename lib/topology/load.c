@@ -1,47 +1,75 @@
 /* Chooses the reader or the generator for a source. */
 #include <errno.h>
+#include <string.h>
 
 #include "topology/formats.h"
+#include "topology/generate/generate.h"
+#include "topology/lines.h"
 #include "topology/source.h"
 
 #define DEFAULT_SOURCE "fattree:4,2"
 
-static const struct {
-	const char *prefix;
-	int (*generate)(struct builder *builder, struct span arguments);
-} generators[] = {
-	{ "fattree:", fattree_generate },
-};
-
-static int read_file(struct builder *builder)
+/* No record starts with a brace, but a terminal's banner may. */
+static bool is_json(struct span text)
 {
-	struct source source;
-	int error = source_read(&source, builder->source, builder->log);
+	struct span line = line_first(&text);
 
+	if (!scan_literal(&line, "{"))
+		return false;
+	if (!line.length)
+		line = line_first(&text);
+	return !line.length || scan_literal(&line, "\"") || scan_literal(&line, "}");
+}
+
+static int read_text(struct builder *builder, struct span text)
+{
+	if (!is_json(text))
+		return is_port_list(text) ? port_list_read(builder, text) :
+					    records_read(builder, text);
+	if (builder->opts.read_json)
+		return builder->opts.read_json(builder, text);
+	return builder_refuse(builder,
+			      "the library does not read JSON; convert it with "
+			      "\"madloom topo %s --format ibnetdiscover\"",
+			      builder->source);
+}
+
+static bool resembles_generator(const char *source)
+{
+	size_t letters = strspn(source, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_");
+
+	return letters && source[letters] == ':' && !strchr(source, '/');
+}
+
+static int read_file(struct builder *builder, const char *path)
+{
+	struct log *log = builder->log;
+	struct source source;
+	int error = source_read(&source, path, log);
+
+	if (error == -ENOENT && resembles_generator(path))
+		return log_failure(log, error,
+				   "%s: no such file or generator; the generators are "
+				   "fattree:, rail:, dragonfly: and torus:, as in fattree:8,2",
+				   path);
 	if (error)
 		return error;
-	error = records_read(builder, source.text);
+	error = read_text(builder, source.text);
 	source_release(&source);
 	return error;
 }
 
-static int feed(struct builder *builder)
+int topology_load_with(const char *source, const struct topology_opts *opts, struct log *log,
+		       struct topology **topology)
 {
-	struct span arguments = span_of(builder->source);
-
-	for (size_t i = 0; i < ARRAY_SIZE(generators); i++)
-		if (scan_literal(&arguments, generators[i].prefix))
-			return generators[i].generate(builder, arguments);
-	return read_file(builder);
-}
-
-int topology_load(const char *source, struct log *log, struct topology **topology)
-{
+	const char *path = source ? source : DEFAULT_SOURCE;
 	struct builder builder;
-	int error = builder_init(&builder, source ? source : DEFAULT_SOURCE, log);
+	int error = builder_init(&builder, source_name(path), log);
 
+	builder.opts = *opts;
 	if (!error)
-		error = feed(&builder);
+		error = generator_exists(path) ? generator_run(&builder) :
+						 read_file(&builder, path);
 	if (!error)
 		error = builder_finish(&builder);
 	if (!error) {
@@ -52,4 +80,9 @@ int topology_load(const char *source, struct log *log, struct topology **topolog
 	if (error == -ENOMEM)
 		log_failure(log, error, "%s: out of memory", builder.source);
 	return error;
+}
+
+int topology_load(const char *source, struct log *log, struct topology **topology)
+{
+	return topology_load_with(source, &(struct topology_opts){ 0 }, log, topology);
 }

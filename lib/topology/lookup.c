@@ -32,18 +32,13 @@ static void match_id(const struct topology *topology, struct span name, struct m
 		add_match(matches, node);
 }
 
-/* Nobody can see the blanks that some descriptions begin or end with. */
-static struct span visible_description(const struct topology_node *node)
-{
-	return span_trim(span_of(node->description));
-}
-
 static void match_description(const struct topology *topology, struct span name,
 			      struct matches *matches)
 {
-	for (uint32_t i = 0; i < topology->node_count; i++)
-		if (span_equal(visible_description(topology->nodes[i]), name))
-			add_match(matches, topology->nodes[i]);
+	struct topology_node *node = NULL;
+
+	while ((node = index_find_description(topology, name, node)))
+		add_match(matches, node);
 }
 
 static void match_host(const struct topology *topology, struct span name, struct matches *matches)

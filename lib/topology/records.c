@@ -10,106 +10,62 @@
  * Files are often pasted from a terminal, so a line counts only once it is plainly part of a
  * record. From there on a fault in it is an error; any other line is skipped.
  */
+#include "topology/records.h"
+
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "topology/formats.h"
-#include "topology/listing.h"
+#include "topology/guids.h"
+#include "topology/index.h"
+#include "topology/lines.h"
 
-/* A read_*() call for one kind of line returns this if the line is not of its kind. */
-enum { OTHER_KIND = 1 };
-
-enum setting { VENDOR_ID, DEVICE_ID, SYSTEM_GUID, NODE_GUID, PORT0_GUID, SETTING_COUNT };
-
-struct reader {
-	struct builder *builder;
-	struct listing listing;
-	struct topology_node *node;	  /* whose record is open */
-	uint64_t settings[SETTING_COUNT]; /* for the next node */
+struct held {
+	struct held *next;
+	void *memory;
 };
 
-/* What the words around a description say. */
-struct notes {
-	uint16_t lid;
-	uint8_t lmc;
-	bool enhanced;
-	bool other_words;
-	struct rate rate;
-	struct span rate_word; /* even if it is no rate that we know */
-};
-
-static bool looks_like_rate(struct span word)
+int records_hold(struct records *records, void *memory)
 {
-	uint32_t lanes;
+	struct held *held = malloc(sizeof(*held));
 
-	if (!scan_decimal(&word, &lanes) || !lanes || !scan_literal(&word, "x"))
-		return false;
-	return !word.length || *word.start == '?' || (*word.start >= 'A' && *word.start <= 'Z');
-}
-
-/* Numbers too large for their fields stay too large to be valid. */
-static void scan_notes(struct span text, struct notes *notes)
-{
-	struct span word;
-	uint32_t number;
-
-	while (scan_word(&text, &word)) {
-		if (span_is(word, "lid") && scan_decimal(&text, &number))
-			notes->lid = number < UINT16_MAX ? (uint16_t)number : UINT16_MAX;
-		else if (span_is(word, "lmc") && scan_decimal(&text, &number))
-			notes->lmc = number < UINT8_MAX ? (uint8_t)number : UINT8_MAX;
-		else if (span_is(word, "enhanced"))
-			notes->enhanced = true;
-		else if (rate_parse(word.start, word.length, &notes->rate) || looks_like_rate(word))
-			notes->rate_word = word;
-		else
-			notes->other_words = true;
+	if (!held) {
+		free(memory);
+		return -ENOMEM;
 	}
+	*held = (struct held){ records->held, memory };
+	records->held = held;
+	return 0;
 }
 
-static int read_comment(struct reader *reader, struct span line)
+static int read_comment(struct records *records, struct span line)
 {
-	struct builder *builder = reader->builder;
+	struct builder *builder = records->builder;
 
 	if (!scan_literal(&line, "#"))
 		return OTHER_KIND;
 	if (!builder->origin.node_guid && scan_literal(&line, "Initiated from node") &&
 	    scan_hex(&line, &builder->origin.node_guid)) {
-		builder->origin.line = builder->line;
+		builder->origin.at = builder->at;
 		if (scan_literal(&line, "port"))
 			scan_hex(&line, &builder->origin.port_guid);
 	}
 	return 0;
 }
 
-static int read_setting(struct reader *reader, struct span line)
+/* The headings of `ibnetdiscover -g`. */
+static int read_group(struct records *records, struct span line)
 {
-	static const struct {
-		const char *key;
-		enum setting setting;
-		unsigned bits;
-	} keys[] = {
-		{ "vendid", VENDOR_ID, 24 },	   { "devid", DEVICE_ID, 16 },
-		{ "sysimgguid", SYSTEM_GUID, 64 }, { "switchguid", NODE_GUID, 64 },
-		{ "caguid", NODE_GUID, 64 },	   { "rtguid", NODE_GUID, 64 },
-	};
+	struct span rest = line;
+	uint32_t number;
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		uint64_t *value = &reader->settings[keys[i].setting];
-		struct span rest = line, port_guid;
-
-		if (!scan_literal(&rest, keys[i].key) || !scan_literal(&rest, "="))
-			continue;
-		span_split(&rest, '#');
-		if (scan_hex(&rest, value) && *value <= UINT64_MAX >> (64 - keys[i].bits) &&
-		    (!scan_enclosed(&rest, '(', ')', &port_guid) ||
-		     span_to_hex(port_guid, &reader->settings[PORT0_GUID])) &&
-		    !span_trim(rest).length)
-			return 0;
-		return builder_refuse(reader->builder,
-				      "%s must be a hexadecimal number of up to %u bits",
-				      keys[i].key, keys[i].bits);
-	}
-	return OTHER_KIND;
+	if (scan_literal(&rest, "Chassis") && scan_decimal(&rest, &number))
+		records->has_chassis = true;
+	else if (!span_is(line, "Non-Chassis Nodes") &&
+		 !(records->has_chassis && scan_literal(&line, "Hostname:")))
+		return OTHER_KIND;
+	return 0;
 }
 
 static bool scan_node_type(struct span *line, enum mdl_node_type *type)
@@ -125,14 +81,42 @@ static bool scan_node_type(struct span *line, enum mdl_node_type *type)
 	return true;
 }
 
-static int read_id(struct reader *reader, struct span *line, struct span *id)
+static int read_id(struct records *records, struct span *line, struct span *id)
 {
 	if (scan_enclosed(line, '"', '"', id))
 		return 0;
 	if (scan_literal(line, "\""))
-		return builder_refuse(reader->builder,
+		return builder_refuse(records->builder,
 				      "an id lacks its closing quote; is the file cut off?");
 	return OTHER_KIND;
+}
+
+/* Puts the name of the module, and @separator, before @name. */
+static int qualify(struct records *records, const char *separator, struct span *name)
+{
+	struct span module = records->settings.module;
+	size_t length = module.length + strlen(separator) + name->length;
+	char *text = malloc(length + 1), *end = text;
+
+	if (!text)
+		return -ENOMEM;
+	if (module.length)
+		end = mempcpy(end, module.start, module.length);
+	memcpy(stpcpy(end, separator), name->start, name->length);
+	*name = (struct span){ text, length };
+	return records_hold(records, text);
+}
+
+/* Inside module "m", "a" means "m#a" and "@a" means "m@a". Other names are already whole. */
+static int qualify_peer(struct records *records, struct span *id)
+{
+	if (!records->settings.module.length || !id->length)
+		return 0;
+	if (*id->start == '@')
+		return qualify(records, "", id);
+	if (memchr(id->start, '@', id->length) || memchr(id->start, '#', id->length))
+		return 0;
+	return qualify(records, "#", id);
 }
 
 /* ibnetdiscover makes an id of the GUID, which so survives the loss of the lines above a record. */
@@ -146,30 +130,66 @@ static uint64_t guid_in_id(struct span id)
 	return 0;
 }
 
-static int open_record(struct reader *reader, struct node_spec *spec, const struct notes *notes)
+/* -g prints a chassis's switches twice, and the dumps of two planes may share an adapter. */
+static bool reopen_record(struct records *records, const struct node_spec *spec)
 {
-	uint64_t *settings = reader->settings;
-	int error;
+	struct topology_node *node = builder_find_node(records->builder, spec->guid);
 
-	spec->guid = settings[NODE_GUID] ? settings[NODE_GUID] : guid_in_id(spec->id);
-	spec->system_guid = settings[SYSTEM_GUID];
-	spec->vendor_id = (uint32_t)settings[VENDOR_ID];
-	spec->device_id = (uint16_t)settings[DEVICE_ID];
-	spec->enhanced_port0 = spec->type == MDL_NODE_SWITCH && notes->enhanced;
-	error = builder_add_node(reader->builder, spec, &reader->node);
-	if (error)
-		return error;
-	if (spec->type == MDL_NODE_SWITCH)
-		reader->node->ports[0] = (struct topology_port){ .guid = settings[PORT0_GUID],
-								 .lid = notes->lid,
-								 .lmc = notes->lmc };
-	/* As in ibsim, only the device id holds for later nodes too. */
-	memset(reader->settings, 0, sizeof(reader->settings));
-	settings[DEVICE_ID] = spec->device_id;
-	return 0;
+	if (!node || !span_is(spec->id, node->id) || node->type != spec->type ||
+	    node->port_count != spec->port_count)
+		return false;
+	if (!records->has_chassis)
+		builder_doubt(records->builder, DOUBT_REPEATED_RECORD);
+	records->node = node;
+	return true;
 }
 
-static int read_node(struct reader *reader, struct span line)
+static int open_record(struct records *records, struct node_spec *spec, const struct notes *notes)
+{
+	struct settings *settings = &records->settings;
+	struct topology_port port0 = { .guid = settings->port0_guid,
+				       .lid = notes->lid,
+				       .lmc = notes->lmc };
+	uint64_t *guid = &settings->guids[spec->type];
+	int error;
+
+	spec->guid = *guid ? *guid : guid_in_id(spec->id);
+	spec->system_guid = settings->system_guid;
+	spec->vendor_id = (uint32_t)settings->vendor_id;
+	spec->device_id = (uint16_t)settings->device_id;
+	spec->enhanced_port0 = spec->type == MDL_NODE_SWITCH && notes->enhanced;
+	/* As in ibsim, the device id holds for later nodes too. */
+	*guid = settings->system_guid = settings->vendor_id = settings->port0_guid = 0;
+	if (reopen_record(records, spec))
+		return 0;
+	error = builder_add_node(records->builder, spec, &records->node);
+	if (!error && spec->type == MDL_NODE_SWITCH)
+		records->node->ports[0] = port0;
+	return error;
+}
+
+/* Early versions of ibnetdiscover put no quotes round a description. */
+static bool scan_bare_description(struct span *comment, struct span id, struct span *description)
+{
+	static const char *const endings[] = { " enhanced port 0", " base port 0", " port 0 lid " };
+	const char *end = NULL;
+
+	for (size_t i = 0; !end && i < ARRAY_SIZE(endings); i++)
+		end = memmem(comment->start, comment->length, endings[i], strlen(endings[i]));
+	/* After a hand-written id, it is more likely a remark. */
+	if (!end && !guid_in_id(id))
+		return false;
+	if (!end)
+		end = memmem(comment->start, comment->length, " lid ", strlen(" lid "));
+	*description = *comment;
+	if (end)
+		description->length = (size_t)(end - comment->start);
+	*comment = span_skip(*comment, description->length);
+	*description = span_trim(*description);
+	return description->length;
+}
+
+static int read_node(struct records *records, struct span line)
 {
 	struct node_spec spec = { 0 };
 	struct notes notes = { 0 };
@@ -178,14 +198,17 @@ static int read_node(struct reader *reader, struct span line)
 
 	if (!scan_node_type(&line, &spec.type) || !scan_decimal(&line, &spec.port_count))
 		return OTHER_KIND;
-	error = read_id(reader, &line, &spec.id);
+	error = read_id(records, &line, &spec.id);
+	if (!error && records->settings.module.length)
+		error = qualify(records, "#", &spec.id);
 	if (error)
 		return error;
 	comment = span_split(&line, '#');
-	if (!scan_description(&comment, &spec.description))
+	if (!scan_description(&comment, &spec.description) &&
+	    !scan_bare_description(&comment, spec.id, &spec.description))
 		spec.description = spec.id;
-	scan_notes(comment, &notes);
-	return open_record(reader, &spec, &notes);
+	notes_scan(comment, &notes);
+	return open_record(records, &spec, &notes);
 }
 
 /*
@@ -208,119 +231,117 @@ static bool scan_port(struct span *text, uint32_t *number, uint64_t *guid)
 	return true;
 }
 
-/* The notes before the peer's description are about this port, and those after it about the peer.
- */
+/* Notes before the peer's description are about this port, and those after it about the peer. */
 static void scan_cable_comment(struct span comment, struct notes *near, struct notes *far)
 {
 	struct span before = comment, description;
 
 	span_split(&before, '"');
-	scan_notes(before, near);
-	comment = (struct span){ comment.start + before.length, comment.length - before.length };
+	notes_scan(before, near);
+	comment = span_skip(comment, before.length);
 	if (scan_description(&comment, &description))
-		scan_notes(comment, far);
-}
-
-/* ibnetdiscover prints "4x???", or "4x ???", for a speed that is newer than itself. */
-static int read_rate(struct reader *reader, const struct notes *notes, struct rate *rate)
-{
-	struct span word = notes->rate_word;
-
-	*rate = notes->rate;
-	if (rate->lanes || !word.length)
-		return 0;
-	if (word.start[word.length - 1] != '?' && word.start[word.length - 1] != 'x')
-		return builder_refuse(reader->builder,
-				      "unknown rate \"%.*s\"; expected 1, 2, 4, 8 or 12 lanes "
-				      "of SDR to XDR, such as 4xHDR",
-				      SPAN_ARGUMENTS(word));
-	builder_doubt(reader->builder, DOUBT_UNKNOWN_RATE);
-	return 0;
+		notes_scan(comment, far);
 }
 
 /* @rest is what follows the peer's id. */
-static int list_cable(struct reader *reader, struct listed_cable *cable, uint64_t guid,
-		      struct span rest)
+static int read_cable_notes(struct records *records, struct listed_cable *cable, uint64_t guid,
+			    struct span rest)
 {
 	struct topology_port *port = &cable->node->ports[cable->port];
 	struct span comment = span_split(&rest, '#');
 	struct notes near = { 0 }, far = { 0 };
-	int error;
+	const struct notes *rated;
 
 	if (!scan_port(&rest, &cable->peer_port, &cable->peer_guid))
 		cable->peer_port = 1;
-	scan_notes(rest, &far);
+	notes_scan(rest, &far);
+	if (far.bad_mask.length)
+		return masks_refuse(records->builder, far.bad_mask);
 	if (far.other_words)
-		builder_doubt(reader->builder, DOUBT_SKIPPED_WORDS);
+		builder_doubt(records->builder, DOUBT_SKIPPED_WORDS);
 	scan_cable_comment(comment, &near, &far);
-	error = read_rate(reader, far.rate_word.length ? &far : &near, &cable->rate);
-	if (error)
-		return error;
+	rated = far.rate_words.length ? &far : &near;
+	cable->rate = rated->rate;
+	cable->masks = masks_or(masks_or(far.masks, near.masks), records->settings.masks);
 	cable->peer_lid = far.lid;
 	if (cable->node->type != MDL_NODE_SWITCH) {
 		port->guid = guid;
 		port->lid = near.lid;
 		port->lmc = near.lmc;
 	}
-	return listing_add(&reader->listing, cable);
+	return notes_check_rate(records->builder, rated);
 }
 
-static int read_cable(struct reader *reader, struct span line)
+static int read_cable(struct records *records, struct span line)
 {
-	struct listed_cable cable = { .node = reader->node, .line = reader->builder->line };
+	struct builder *builder = records->builder;
+	struct listed_cable cable = { .node = records->node, .at = builder->at };
+	bool is_alias = scan_literal(&line, "@");
 	uint64_t guid = 0;
 	uint32_t number;
 	int error;
 
 	if (!scan_port(&line, &number, &guid))
 		return OTHER_KIND;
-	error = read_id(reader, &line, &cable.peer_id);
+	error = read_id(records, &line, &cable.peer_id);
 	if (error)
 		return error;
-	if (!reader->node)
+	if (!records->node)
 		return builder_refuse(
-			reader->builder,
-			"a port before the first node; is the start of the file missing?");
-	error = builder_check_end(reader->builder, (struct cable_end){ reader->node, number });
+			builder, "a port before the first node; is the start of the file missing?");
+	cable.port = (uint8_t)number;
+	error = builder_check_end(builder, (struct cable_end){ records->node, number });
+	if (!error)
+		error = read_cable_notes(records, &cable, guid, line);
+	if (!error)
+		error = is_alias ? qualify(records, "@", &cable.peer_id) :
+				   qualify_peer(records, &cable.peer_id);
 	if (error)
 		return error;
-	cable.port = (uint8_t)number;
-	return list_cable(reader, &cable, guid, line);
+	return is_alias ? listing_add_alias(&records->listing, builder, &cable) :
+			  listing_add(&records->listing, &cable);
 }
 
-static int read_line(struct reader *reader, struct span line)
+static int read_line(void *records, struct span line)
 {
-	static int (*const kinds[])(struct reader *, struct span) = { read_cable, read_node,
-								      read_setting, read_comment };
-	/* Ids and descriptions become C strings. */
-	bool is_text = !memchr(line.start, '\0', line.length);
+	static int (*const kinds[])(struct records *, struct span) = { read_cable, read_node,
+								       directive_read, read_comment,
+								       read_group };
+	int result = OTHER_KIND;
 
-	for (size_t i = 0; is_text && i < ARRAY_SIZE(kinds); i++) {
-		int result = kinds[i](reader, line);
+	for (size_t i = 0; result == OTHER_KIND && i < ARRAY_SIZE(kinds); i++)
+		result = kinds[i](records, line);
+	return result;
+}
 
-		if (result != OTHER_KIND)
-			return result;
-	}
-	builder_doubt(reader->builder, DOUBT_SKIPPED_LINE);
-	return 0;
+int records_read_text(struct records *records, struct span text)
+{
+	records->total_bytes += text.length;
+	return lines_read(records->builder, text, read_line, records);
 }
 
 int records_read(struct builder *builder, struct span text)
 {
-	struct reader reader = { .builder = builder };
-	int error = 0;
+	struct records records = {
+		.builder = builder,
+		.next_command = &builder->topology->commands,
+		.settings.guid_bases = { [MDL_NODE_ADAPTER] = FIRST_ADAPTER_GUID,
+					 [MDL_NODE_SWITCH] = FIRST_SWITCH_GUID },
+	};
+	int error;
 
-	while (!error && text.length) {
-		struct span line = text;
-
-		text = span_split(&line, '\n');
-		line = span_trim(line);
-		builder->line++;
-		if (line.length)
-			error = read_line(&reader, line);
-	}
+	/* Commands keep their positions after the caller's string has gone. */
+	builder->at.file = index_keep_string(builder->topology, builder->at.file);
+	if (!builder->at.file)
+		return -ENOMEM;
+	error = records_read_text(&records, text);
 	if (!error)
-		error = listing_connect(&reader.listing, builder);
-	listing_release(&reader.listing);
+		error = listing_connect(&records.listing, builder);
+	listing_release(&records.listing);
+	for (struct held *held = records.held, *next; held; held = next) {
+		next = held->next;
+		free(held->memory);
+		free(held);
+	}
 	return error;
 }

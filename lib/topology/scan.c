@@ -19,7 +19,7 @@ static int digit_value(char c)
 	return -1;
 }
 
-static struct span skip(struct span text, size_t count)
+struct span span_skip(struct span text, size_t count)
 {
 	return (struct span){ text.start + count, text.length - count };
 }
@@ -27,7 +27,7 @@ static struct span skip(struct span text, size_t count)
 static struct span skip_blanks(struct span text)
 {
 	while (text.length && is_blank(*text.start))
-		text = skip(text, 1);
+		text = span_skip(text, 1);
 	return text;
 }
 
@@ -59,9 +59,9 @@ struct span span_split(struct span *text, char separator)
 	struct span whole = *text;
 
 	if (!found)
-		return skip(whole, whole.length);
+		return span_skip(whole, whole.length);
 	text->length = (size_t)(found - text->start);
-	return skip(whole, text->length + 1);
+	return span_skip(whole, text->length + 1);
 }
 
 bool span_to_hex(struct span text, uint64_t *value)
@@ -78,7 +78,7 @@ bool scan_literal(struct span *text, const char *literal)
 {
 	struct span rest = skip_blanks(*text);
 
-	for (; *literal; literal++, rest = skip(rest, 1))
+	for (; *literal; literal++, rest = span_skip(rest, 1))
 		if (!rest.length || *rest.start != *literal)
 			return false;
 	*text = rest;
@@ -95,7 +95,7 @@ bool scan_word(struct span *text, struct span *word)
 	if (!length)
 		return false;
 	*word = (struct span){ rest.start, length };
-	*text = skip(rest, length);
+	*text = span_skip(rest, length);
 	return true;
 }
 
@@ -113,7 +113,7 @@ bool scan_decimal(struct span *text, uint32_t *value)
 	if (!at)
 		return false;
 	*value = (uint32_t)number;
-	*text = skip(rest, at);
+	*text = span_skip(rest, at);
 	return true;
 }
 
@@ -133,7 +133,39 @@ bool scan_hex(struct span *text, uint64_t *value)
 	if (!at)
 		return false;
 	*value = number;
-	*text = skip(rest, at);
+	*text = span_skip(rest, at);
+	return true;
+}
+
+bool scan_count(struct span *text, uint64_t *value)
+{
+	struct span rest = *text;
+	uint32_t decimal;
+
+	if (scan_literal(&rest, "0x"))
+		return scan_hex(text, value);
+	if (!scan_decimal(text, &decimal))
+		return false;
+	*value = decimal;
+	return true;
+}
+
+bool scan_number(struct span *text, uint64_t *value)
+{
+	struct span digits = skip_blanks(*text);
+	uint64_t decimal = 0;
+
+	if (!scan_hex(text, value))
+		return false;
+	digits.length -= text->length;
+	if (*digits.start == '0' || digits.length == 16)
+		return true;
+	for (size_t at = 0; at < digits.length; at++) {
+		if (digits.start[at] > '9')
+			return true;
+		decimal = decimal * 10 + (unsigned)(digits.start[at] - '0');
+	}
+	*value = decimal;
 	return true;
 }
 
@@ -145,12 +177,12 @@ static bool scan_between(struct span *text, char open, char close,
 
 	if (!rest.length || *rest.start != open)
 		return false;
-	rest = skip(rest, 1);
+	rest = span_skip(rest, 1);
 	end = find(rest.start, close, rest.length);
 	if (!end)
 		return false;
 	*inside = (struct span){ rest.start, (size_t)(end - rest.start) };
-	*text = skip(rest, inside->length + 1);
+	*text = span_skip(rest, inside->length + 1);
 	return true;
 }
 

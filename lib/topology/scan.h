@@ -20,6 +20,7 @@ struct span {
 
 struct span span_of(const char *string);
 struct span span_trim(struct span text);
+struct span span_skip(struct span text, size_t count);
 bool span_equal(struct span a, struct span b);
 bool span_is(struct span text, const char *string);
 
@@ -34,6 +35,10 @@ bool scan_word(struct span *text, struct span *word);
 /* A number that does not fit becomes UINT32_MAX, for the caller's range check to refuse. */
 bool scan_decimal(struct span *text, uint32_t *value);
 bool scan_hex(struct span *text, uint64_t *value);
+/* As scan_decimal(), or hexadecimal after "0x". */
+bool scan_count(struct span *text, uint64_t *value);
+/* Decimal if it plainly is so. With "0x", a letter, padding or 16 digits it is hexadecimal. */
+bool scan_number(struct span *text, uint64_t *value);
 bool scan_enclosed(struct span *text, char open, char close, struct span *inside);
 /* Reads up to the last quote of all, since a description may hold quotes and nothing escapes them.
  */

@@ -4,71 +4,165 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#define FIRST_CAPACITY ((size_t)64 << 10)
-#define MAX_CAPACITY ((size_t)SOURCE_MAX_MEGABYTES << 20)
-#define UTF8_BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/utf8.h"
 
-static int grow(struct source *source, size_t *capacity)
+#define PIPE_CAPACITY ((size_t)64 << 10)
+
+const char *source_name(const char *path)
 {
-	size_t larger = *capacity ? *capacity * 2 : FIRST_CAPACITY;
-	char *buffer;
+	return strcmp(path, "-") ? path : "standard input";
+}
 
-	if (larger > MAX_CAPACITY)
-		return -EFBIG;
-	buffer = realloc(source->buffer, larger);
+static int resize(struct source *source, size_t capacity)
+{
+	char *buffer = realloc(source->buffer, capacity);
+
 	if (!buffer)
 		return -ENOMEM;
 	source->buffer = buffer;
-	*capacity = larger;
 	return 0;
 }
 
 static int read_all(struct source *source, int fd)
 {
-	size_t capacity = 0, length = 0;
-	ssize_t count;
+	size_t capacity, length = 0;
+	struct stat status;
+	ssize_t count = 1;
+	int error;
 
-	do {
-		int error = length == capacity ? grow(source, &capacity) : 0;
-
-		if (error)
-			return error;
+	if (fstat(fd, &status))
+		return -errno;
+	if (status.st_size > (off_t)SOURCE_MAX_BYTES)
+		return -EFBIG;
+	/* One byte more lets a read find the end. */
+	capacity = status.st_size > 0 ? (size_t)status.st_size + 1 : PIPE_CAPACITY;
+	error = resize(source, capacity);
+	while (!error && count) {
 		count = read(fd, source->buffer + length, capacity - length);
-		if (count > 0)
-			length += (size_t)count;
-		else if (count < 0 && errno != EINTR)
+		if (count < 0 && errno != EINTR)
 			return -errno;
-	} while (count);
+		length += count > 0 ? (size_t)count : 0;
+		if (length > SOURCE_MAX_BYTES)
+			return -EFBIG;
+		if (length == capacity) {
+			capacity =
+				length < SOURCE_MAX_BYTES / 2 ? length * 2 : SOURCE_MAX_BYTES + 1;
+			error = resize(source, capacity);
+		}
+	}
 	source->text = (struct span){ source->buffer, length };
+	return error;
+}
+
+static uint32_t utf16_unit(const char *at, bool is_big_endian)
+{
+	return (uint32_t)(uint8_t)at[!is_big_endian] << 8 | (uint8_t)at[is_big_endian];
+}
+
+/* Without a byte order mark, the zero halves of two ASCII characters give it away. */
+static bool is_utf16(struct span text, bool is_big_endian)
+{
+	uint32_t first, second;
+
+	if (text.length < 4)
+		return false;
+	first = utf16_unit(text.start, is_big_endian);
+	second = utf16_unit(text.start + 2, is_big_endian);
+	return first == 0xfeff || (first && first < 0x80 && second && second < 0x80);
+}
+
+static int convert_utf16(struct source *source, bool is_big_endian)
+{
+	struct span text = source->text;
+	char *buffer = malloc(text.length / 2 * 3), *end = buffer;
+
+	if (!buffer)
+		return -ENOMEM;
+	for (size_t at = 0; at + 2 <= text.length; at += 2) {
+		uint32_t code = utf16_unit(text.start + at, is_big_endian);
+
+		if (utf16_is_leading(code) && at + 4 <= text.length) {
+			code = utf16_join(code, utf16_unit(text.start + at + 2, is_big_endian));
+			at += code > 0xffff ? 2 : 0;
+		}
+		end = utf8_put(end, code);
+	}
+	free(source->buffer);
+	*source = (struct source){ { buffer, (size_t)(end - buffer) }, buffer };
 	return 0;
 }
 
-static int refuse(struct log *log, const char *path, int error)
+static const char *decompressor(struct span text)
+{
+	static const struct {
+		const char *magic, *program;
+	} kinds[] = { { "\x1f\x8b", "zcat" },
+		      { "\xfd\x37zXZ", "xzcat" },
+		      { "BZh91AY", "bzcat" },
+		      { "\x28\xb5\x2f\xfd", "zstdcat" },
+		      { "PK\3\4", "unzip -p" } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (scan_literal(&text, kinds[i].magic))
+			return kinds[i].program;
+	return NULL;
+}
+
+static int decode(struct source *source)
+{
+	int error = 0;
+
+	if (is_utf16(source->text, false))
+		error = convert_utf16(source, false);
+	else if (is_utf16(source->text, true))
+		error = convert_utf16(source, true);
+	if (error)
+		return error;
+	/* Some editors end lines with CR alone. */
+	if (!memchr(source->buffer, '\n', source->text.length))
+		for (size_t at = 0; at < source->text.length; at++)
+			if (source->buffer[at] == '\r')
+				source->buffer[at] = '\n';
+	scan_literal(&source->text, UTF8_MARK);
+	return 0;
+}
+
+static int refuse(struct log *log, const char *name, int error)
 {
 	if (error == -EFBIG)
-		return log_failure(log, error, "%s: too large; the limit is %d MB", path,
+		return log_failure(log, error, "%s: too large; the limit is %d MB", name,
 				   SOURCE_MAX_MEGABYTES);
-	return log_failure(log, error, "%s: %s", path, strerror(-error));
+	return log_failure(log, error, "%s: %s", name, strerror(-error));
 }
 
 int source_read(struct source *source, const char *path, struct log *log)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	bool is_input = !strcmp(path, "-");
+	int fd = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	const char *program;
 	int error;
 
 	if (fd < 0)
 		return refuse(log, path, -errno);
 	*source = (struct source){ 0 };
 	error = read_all(source, fd);
-	close(fd);
+	if (!is_input)
+		close(fd);
+	if (!error)
+		error = decode(source);
 	if (error) {
 		source_release(source);
-		return refuse(log, path, error);
+		return refuse(log, source_name(path), error);
 	}
-	scan_literal(&source->text, UTF8_BYTE_ORDER_MARK);
-	return 0;
+	program = decompressor(source->text);
+	if (!program)
+		return 0;
+	source_release(source);
+	return log_failure(log, -EINVAL, "%s: compressed; pipe it through %s, and name it \"-\"",
+			   source_name(path), program);
 }
 
 void source_release(struct source *source)

@@ -7,13 +7,20 @@
 
 /* A fabric that fills the LID space takes about 30. */
 enum { SOURCE_MAX_MEGABYTES = 256 };
+#define SOURCE_MAX_BYTES ((size_t)SOURCE_MAX_MEGABYTES << 20)
 
 struct source {
-	struct span text; /* without a byte order mark */
+	struct span text; /* never UTF-16, and without a byte order mark */
 	char *buffer;
 };
 
-/* @path may be a pipe. On failure there is nothing to release, and log->error says why. */
+/* What messages call @path. */
+const char *source_name(const char *path);
+
+/*
+ * @path may be a pipe, or "-" for standard input. On failure there is nothing to release, and
+ * log->error says why.
+ */
 int source_read(struct source *source, const char *path, struct log *log);
 void source_release(struct source *source);
 

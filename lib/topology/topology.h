@@ -13,7 +13,8 @@ struct topology_port {
 	uint16_t lid;		    /* of an end port; 0 if it has none that is valid and unique */
 	uint8_t lmc;
 	uint8_t peer_port;
-	struct rate rate; /* of the cable: known, and the same at both ends */
+	struct rate rate;  /* of the cable: known, and the same at both ends */
+	bool rate_assumed; /* the source gave none */
 };
 
 /* A switch's end port is port 0. All ports of other nodes are end ports, and they have no 0. */
@@ -49,20 +50,46 @@ static inline bool topology_cable_starts(const struct topology_node *node, unsig
 	       (port->peer == node ? number < port->peer_port : node->index < port->peer->index);
 }
 
+/* A line of a file; 0 stands for the file as a whole. */
+struct position {
+	const char *file;
+	unsigned line;
+};
+
+/* A "do" line, which is for whoever opens a fabric on the topology. */
+struct topology_command {
+	struct topology_command *next;
+	struct position at;
+	char text[];
+};
+
 struct topology {
 	struct topology_node **nodes; /* in the file's order; at least one */
 	uint32_t node_count;
-	struct topology_node *origin; /* where the file was discovered from, or NULL */
-	uint8_t origin_port;	      /* and by which port; 0 if unknown or on a switch */
-	struct topology_index *index; /* private to the look-ups */
+	struct topology_node *origin;	   /* where the file was discovered from, or NULL */
+	uint8_t origin_port;		   /* and by which port; 0 if unknown or on a switch */
+	struct topology_command *commands; /* in the file's order */
+	struct topology_index *index;	   /* private to the look-ups */
+};
+
+struct builder;
+struct span;
+
+/* Zero is the default throughout. */
+struct topology_opts {
+	const char *name_map; /* a file that gives nodes other descriptions, by GUID */
+	bool no_includes;     /* refuse to read any file but the source itself */
+	int (*read_json)(struct builder *builder, struct span text); /* else JSON is refused */
 };
 
 /*
- * Loads @source: a file, or a generator such as "fattree:8,2"; NULL is a small fat tree. What was
- * assumed about a doubtful file goes to @log. Returns 0, or a negative errno with the place and
- * the cause in log->error.
+ * Loads @source: a file, "-" for standard input, or a generator such as "fattree:8,2"; NULL is a
+ * small fat tree. What was assumed about a doubtful file goes to @log. Returns 0, or a negative
+ * errno with the place and the cause in log->error.
  */
 int topology_load(const char *source, struct log *log, struct topology **topology);
+int topology_load_with(const char *source, const struct topology_opts *opts, struct log *log,
+		       struct topology **topology);
 void topology_free(struct topology *topology);
 
 /*

@@ -147,7 +147,7 @@ static void device_name_follows_description_and_hardware(void **state)
 		char text[128], name[DEVICE_NAME_MAX + 1];
 		const struct topology *topology;
 
-		snprintf(text, sizeof(text), "devid=%x\n%s 1 \"a\" # \"%s\"", cases[i].device_id,
+		snprintf(text, sizeof(text), "devid=0x%x\n%s 1 \"a\" # \"%s\"", cases[i].device_id,
 			 cases[i].kind, cases[i].description);
 		topology = load_text(fixture, text);
 		topology_device_name(topology, topology->nodes[0], name);

@@ -96,7 +96,7 @@ static void hand_written_records_need_only_names(void **state)
 	assert_string_equal(fixture->notes, "");
 }
 
-static void only_the_device_id_holds_for_later_nodes(void **state)
+static void later_nodes_keep_the_device_id_and_count_guids_on(void **state)
 {
 	struct fixture *fixture = *state;
 	const struct topology_node *node = load_text(fixture, "vendid=0x66a\n"
@@ -109,8 +109,8 @@ static void only_the_device_id_holds_for_later_nodes(void **state)
 
 	assert_int_equal(node->device_id, 0x7322);
 	assert_int_equal(node->vendor_id, 0x2c9);
-	assert_int_equal(node->guid, 0x100000);
-	assert_int_equal(node->system_guid, 0x100000);
+	assert_int_equal(node->guid, 0x52);
+	assert_int_equal(node->system_guid, 0x52);
 }
 
 static void id_stands_in_for_a_missing_guid_line(void **state)
@@ -283,7 +283,7 @@ int main(void)
 		fixture_test(header_gives_the_origin),
 		fixture_test(origin_without_a_record_is_ignored),
 		fixture_test(hand_written_records_need_only_names),
-		fixture_test(only_the_device_id_holds_for_later_nodes),
+		fixture_test(later_nodes_keep_the_device_id_and_count_guids_on),
 		fixture_test(id_stands_in_for_a_missing_guid_line),
 		fixture_test(byte_order_mark_crlf_and_lost_tabs_change_nothing),
 		fixture_test(port_labels_are_not_taken_for_guids),

@@ -1,0 +1,47 @@
+/* Opening a fabric, which includes obeying the "do" lines of its file. */
+#include "control/control.h"
+
+static int obey(struct mdl_fabric *fabric, const struct topology_command *command)
+{
+	struct log *log = fabric_log(fabric);
+	struct control_wait wait = { 0 };
+	struct words words;
+	int error = words_split(&words, command->text, log);
+
+	if (!error)
+		error = control_run(fabric, words.word, &wait);
+	if (error)
+		return log_failure(log, error, "%s:%u: %s", command->at.file, command->at.line,
+				   log->error);
+	if (wait.until_up || wait.span)
+		log_line(log, "%s:%u: skipped a wait, as the fabric has not started",
+			 command->at.file, command->at.line);
+	return 0;
+}
+
+int control_open_fabric(struct mdl_context *context, const struct mdl_fabric_opts *opts,
+			struct topology *topology, struct mdl_fabric **result, const char *site)
+{
+	int error = fabric_open(context, opts, topology, result, site);
+	struct mdl_fabric *fabric = *result;
+
+	if (error || !fabric->topology->commands)
+		return error;
+	for (const struct topology_command *command = fabric->topology->commands; command && !error;
+	     command = command->next)
+		error = obey(fabric, command);
+	/* The routes must fit the cables as they now are. */
+	if (!error && fabric->is_managed)
+		error = fabric_manage(fabric);
+	if (error) {
+		mdl_close(fabric, NULL, NULL);
+		*result = NULL;
+	}
+	return error;
+}
+
+int mdl_fabric_open_at(struct mdl_context *context, const struct mdl_fabric_opts *opts,
+		       struct mdl_fabric **fabric, const char *site)
+{
+	return control_open_fabric(context, opts, NULL, fabric, site);
+}

@@ -1,0 +1,81 @@
+#include "topology/lines.h"
+
+#include <string.h>
+
+#include "base/utf8.h"
+
+/* The length of the sequence such as ESC [ 0 m that @text starts with, or 0. */
+static size_t control_sequence(struct span text)
+{
+	size_t at = 2;
+
+	if (text.length < 3 || text.start[0] != '\033' || text.start[1] != '[')
+		return 0;
+	while (at < text.length && text.start[at] >= ' ' && text.start[at] < '@')
+		at++;
+	return at < text.length ? at + 1 : 0;
+}
+
+static struct span without_trailing_sequences(struct span line)
+{
+	const char *escape;
+
+	while ((escape = memrchr(line.start, '\033', line.length))) {
+		struct span tail = span_skip(line, (size_t)(escape - line.start));
+
+		/* One that seems to end in a quote is part of a description. */
+		if (control_sequence(tail) != tail.length || memchr(tail.start, '"', tail.length))
+			break;
+		line = span_trim((struct span){ line.start, line.length - tail.length });
+	}
+	return line;
+}
+
+struct span line_next(struct span *text)
+{
+	struct span line = *text;
+	size_t length;
+
+	*text = span_split(&line, '\n');
+	/* Files that were joined have a mark each. */
+	scan_literal(&line, UTF8_MARK);
+	line = span_trim(line);
+	while ((length = control_sequence(line)))
+		line = span_trim(span_skip(line, length));
+	return without_trailing_sequences(line);
+}
+
+struct span line_first(struct span *text)
+{
+	struct span line;
+
+	do
+		line = line_next(text);
+	while (!line.length && text->length);
+	return line;
+}
+
+int lines_read(struct builder *builder, struct span text,
+	       int (*read_line)(void *reader, struct span line), void *reader)
+{
+	while (text.length) {
+		struct span line = line_next(&text);
+		int result = OTHER_KIND;
+
+		builder->at.line++;
+		if (!line.length)
+			continue;
+		if (line.length > LINE_MAX_BYTES)
+			return builder_refuse(builder,
+					      "the line is too long; the limit is %d bytes",
+					      LINE_MAX_BYTES);
+		/* Ids and descriptions become C strings. */
+		if (!memchr(line.start, '\0', line.length))
+			result = read_line(reader, line);
+		if (result == OTHER_KIND)
+			builder_doubt(builder, DOUBT_SKIPPED_LINE);
+		else if (result)
+			return result;
+	}
+	return 0;
+}

@@ -1,0 +1,23 @@
+# madloom_fuzz(NAME [SOURCES...] LINKS LIBRARIES...): the target fuzz_NAME, from NAME.c. CTest runs
+# it once over each file in inputs/NAME. With MADLOOM_FUZZ it is also a libFuzzer program.
+function(madloom_fuzz name)
+  cmake_parse_arguments(arg "" "" LINKS ${ARGN})
+  add_executable(fuzz_${name} ${name}.c ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(fuzz_${name} PRIVATE ${arg_LINKS})
+  madloom_sanitize(fuzz_${name})
+  if(MADLOOM_FUZZ)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz_${name} PRIVATE replay.c)
+  endif()
+  file(GLOB inputs CONFIGURE_DEPENDS inputs/${name}/*)
+  if(NOT inputs)
+    message(FATAL_ERROR "fuzz_${name} needs a file in tests/fuzz/inputs/${name}")
+  endif()
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${inputs})
+endfunction()
+
+madloom_fuzz(json topology.c LINKS madloom_formats)
+madloom_fuzz(name_map topology.c LINKS madloom_formats)
+madloom_fuzz(port_list topology.c LINKS madloom_formats)
+madloom_fuzz(records topology.c LINKS madloom_formats)
