@@ -1,6 +1,9 @@
 add_executable(madloom_cli
   background.c client.c directory.c environment.c fabric_options.c launch.c main.c message.c
-  opensm.c opensm_files.c options.c process.c script.c service.c source.c tool.c
+  opensm.c opensm_files.c options.c process.c script.c service.c source.c tool.c output.c
+  survey/ask.c survey/convert.c survey/discovery.c survey/graph.c survey/pacer.c survey/report_csv.c
+  survey/report_json.c survey/report_prometheus.c survey/report_table.c survey/sweep.c
+  commands/counters.c commands/discover.c commands/ports.c commands/query.c
   commands/ctl.c commands/exec.c commands/join.c commands/run.c commands/serve.c
   commands/status.c commands/stop.c commands/sysfs.c commands/trace.c)
 set_target_properties(madloom_cli PROPERTIES

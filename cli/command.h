@@ -36,6 +36,7 @@ struct command {
 
 extern const struct command run_command, serve_command, exec_command, status_command, stop_command;
 extern const struct command ctl_command, sysfs_command, trace_command;
+extern const struct command ports_command, discover_command, counters_command, query_command;
 extern const struct command join_command;
 
 #endif

@@ -20,6 +20,7 @@ enum option_code {
 	OPTION_SM_TIMEOUT,
 	OPTION_TIMING,
 	OPTION_TOPOLOGY,
+	OPTION_WINDOW,
 	OPTION_OWN, /* the first that a command may define for itself */
 };
 

@@ -11,6 +11,7 @@
 
 #include "cli/message.h"
 #include "cli/process.h"
+#include "cli/source.h"
 
 enum { PORT_NUMBER_MAX = 254, RETRIES_MAX = 1000 };
 
@@ -57,14 +58,15 @@ int tool_start(struct tool *tool, const struct command *command)
 		say("cannot start: %s", strerror(-error));
 		return EXIT_FAILURE;
 	}
-	if (tool->topology)
-		error = mdl_fabric_open(tool->context,
-					MDL_OPTS(mdl_fabric_opts, .topology = tool->topology,
-						 .host = tool->host, .flags = MDL_FABRIC_REAL_TIME),
-					&tool->fabric);
-	if (error) {
-		say("%s", mdl_last_error(tool->context));
-		return error == -ENOMEM ? EXIT_FAILURE : EXIT_USAGE;
+	if (tool->topology) {
+		int status = source_open_fabric(
+			tool->context,
+			MDL_OPTS(mdl_fabric_opts, .topology = tool->topology, .host = tool->host,
+				 .flags = MDL_FABRIC_REAL_TIME),
+			NULL, &tool->fabric);
+
+		if (status)
+			return status;
 	}
 	tool->signals = signals_catch(NULL);
 	if (tool->signals >= 0)
@@ -78,6 +80,7 @@ static void port_event(struct mdl_port *port, unsigned events, void *arg)
 	struct tool *tool = arg;
 
 	(void)port;
+	tool->port_has_changed = true;
 	tool->device_is_gone |= (events & MDL_EVENT_DEVICE_REMOVED) != 0;
 }
 
@@ -130,11 +133,23 @@ int tool_end(struct tool *tool, int status)
 	return EXIT_FAILURE;
 }
 
-const char *tool_sa_failure(int error, uint16_t status)
+const char *tool_failure(int result)
 {
-	switch (error) {
-	case 0:
-		return mdl_status_text(status);
+	switch (result) {
+	case -ETIMEDOUT:
+		return "no answer";
+	case -ECANCELED:
+		return "interrupted";
+	case -ELOOP:
+		return "it is more hops away than a directed route can have";
+	default:
+		return mdl_result_text(result);
+	}
+}
+
+const char *tool_sa_failure(int result)
+{
+	switch (result) {
 	case -ETIMEDOUT:
 		return "the SA does not answer; is a subnet manager running?";
 	case -ENETDOWN:
@@ -142,7 +157,7 @@ const char *tool_sa_failure(int error, uint16_t status)
 	case -EHOSTUNREACH:
 		return "there is no SA; start a subnet manager, such as OpenSM";
 	default:
-		return strerror(-error);
+		return tool_failure(result);
 	}
 }
 

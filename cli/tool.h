@@ -16,7 +16,7 @@ struct tool {
 	struct mdl_fabric *fabric;
 	struct mdl_port *port;
 	struct mdl_port_info info; /* as it was when it was opened */
-	bool device_is_gone;
+	bool device_is_gone, port_has_changed;
 	int signals;
 	int signal; /* that has asked us to end, or 0 */
 };
@@ -49,8 +49,9 @@ bool tool_dispatch(struct tool *tool, int timeout_ms);
 /* Closes everything. Returns @status, or what the removal of the device makes of it. */
 int tool_end(struct tool *tool, int status);
 
-/* Puts the failure of a request to the SA into words. */
-const char *tool_sa_failure(int error, uint16_t status);
+/* These put a failure into words: a negative errno or a status, from a node or from the SA. */
+const char *tool_failure(int result);
+const char *tool_sa_failure(int result);
 
 /* Sets the field of @data that a FIELD=VALUE operand names, and returns its component mask. */
 uint64_t operand_field(const struct command *command, const struct mdl_attribute *attribute,

@@ -83,7 +83,7 @@ static void changed(const struct mdl_sa_result *result, void *arg)
 			    join->mgid);
 		else
 			say("cannot join %s: %s", join->mgid,
-			    tool_sa_failure(result->error, result->status));
+			    tool_sa_failure(result->error ? result->error : result->status));
 	}
 }
 

@@ -2,9 +2,9 @@
  * The one description of the wire. Include <madloom/wire.h>, which has the accessors.
  *
  * Each row of the tables under fields/ gives a constant of enum mdl_field, named for its table and
- * its symbol: MDL_PORT_INFO_LID, MDL_NODE_RECORD_PORT_GUID. Each row of MDL_ATTRIBUTES gives a
- * constant of enum mdl_attribute_id: MDL_ATTR_PORT_INFO. Those constants are the interface; the
- * macros that make them may change.
+ * its symbol: MDL_PORT_INFO_LID, MDL_NODE_RECORD_PORT_GUID. Each row of MDL_ATTRIBUTES gives an
+ * id and a size in bytes: MDL_ATTR_PORT_INFO, MDL_SIZEOF_PORT_INFO. Those constants are the
+ * interface; the macros that make them may change.
  *
  * A row is X(P, o, m, SYMBOL, name, offset, width, format, access, mask bit, mask bits):
  *
@@ -72,6 +72,7 @@
 #define MDL_FIELDS_ENUM_(symbol, name, mgmt_class, id, size) \
 	MDL_##symbol##_FIELDS(MDL_FIELD_ENUM_, MDL_##symbol##_, 0, 0)
 #define MDL_ATTRIBUTE_ENUM_(symbol, name, mgmt_class, id, size) MDL_ATTR_##symbol = (id),
+#define MDL_SIZE_ENUM_(symbol, name, mgmt_class, id, size) MDL_SIZEOF_##symbol = (size),
 
 enum mdl_field {
 	MDL_MAD_FIELDS(MDL_FIELD_ENUM_, MDL_MAD_, 0, 0)
@@ -83,6 +84,7 @@ enum mdl_field {
 
 /* An id means an attribute only within its class. */
 enum mdl_attribute_id { MDL_ATTRIBUTES(MDL_ATTRIBUTE_ENUM_) };
+enum mdl_attribute_size { MDL_ATTRIBUTES(MDL_SIZE_ENUM_) };
 /* clang-format on */
 
 #endif

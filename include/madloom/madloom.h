@@ -108,6 +108,9 @@ MDL_API uint64_t mdl_now(struct mdl_context *context);
  * @context. */
 MDL_API const char *mdl_last_error(const struct mdl_context *context);
 
+/* A static text for a result of this library's: a negative errno, 0, or a MAD's status. */
+MDL_API const char *mdl_result_text(int result);
+
 /* --- Any object: a context, port, agent, pool, or a handle of sa.h or fabric.h ------------- */
 
 /*
@@ -117,7 +120,7 @@ MDL_API const char *mdl_last_error(const struct mdl_context *context);
  *
  * Returns 0; -ESHUTDOWN if the context is freed, so that @done cannot be called; or -EALREADY if
  * the handle was given up before and only a hold keeps it valid. A closed context must still be
- * given to mdl_context_free().
+ * given to mdl_context_free(). A NULL @handle is ignored, and @done is not called for it.
  */
 MDL_API int mdl_close_at(void *handle, void (*done)(void *arg), void *arg, const char *site);
 #define mdl_close(...) mdl_close_at(__VA_ARGS__, MDL_HERE)
@@ -247,6 +250,7 @@ struct mdl_agent_opts {
 	int retries;	       /* default 2 */
 	/* Requests that may await a response; more queue up. Default: 4 for SMPs, else 64. */
 	size_t window;
+	uint64_t m_key; /* what its SMPs start with */
 
 	/*
 	 * A server names the request methods that it takes, in MDL_METHOD_BITs. Each has one owner
@@ -284,7 +288,7 @@ struct mdl_address {
 	uint32_t flow_label;
 	uint8_t gid[16];
 	uint8_t hop_count;
-	uint8_t path[MDL_MAX_HOPS]; /* the port to leave by, for each hop */
+	uint8_t path[MDL_MAX_HOPS]; /* the port to leave by at each hop: "0,1,7" is { 1, 7 } */
 };
 
 /* The most data that one MAD can carry by RMPP. */

@@ -48,6 +48,7 @@ int agent_new(struct object *parent, struct mdl_port *port, const struct registr
 	agent->pool = opts->pool ? opts->pool : context_of(parent)->pool;
 	agent->timeout = timeout_or(opts->timeout_ms, SECOND);
 	agent->retries = retries_or(opts->retries, DEFAULT_RETRIES);
+	agent->m_key = opts->m_key;
 	agent->window = opts->window;
 	if (!agent->window)
 		agent->window = registration->qp ? DEFAULT_WINDOW : SMP_WINDOW;

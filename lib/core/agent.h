@@ -31,6 +31,7 @@ struct mdl_agent {
 
 	uint64_t timeout;
 	unsigned retries;
+	uint64_t m_key;
 	size_t window, window_used;
 	void (*receive)(struct mdl_agent *agent, struct mdl_mad *mad, void *arg);
 	void *arg;

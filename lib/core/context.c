@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/pool.h"
 #include "core/port.h"
@@ -185,4 +186,12 @@ uint64_t mdl_now(struct mdl_context *context)
 const char *mdl_last_error(const struct mdl_context *context)
 {
 	return context->tree.log.error;
+}
+
+const char *mdl_result_text(int result)
+{
+	const char *text =
+		result < 0 ? strerrordesc_np(-result) : mdl_status_text((uint16_t)result);
+
+	return text ? text : "unknown error";
 }

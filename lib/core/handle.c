@@ -24,7 +24,7 @@ int mdl_close_at(void *handle, void (*done)(void *arg), void *arg, const char *s
 	bool dispatches;
 
 	if (!object)
-		return -EINVAL;
+		return 0;
 	context = context_of(object);
 	if (object->closed_at) {
 		log_line(&context->tree.log, "%s%s%s closed twice: at %s, then at %s",
@@ -47,7 +47,7 @@ int mdl_close_wait_at(void *handle, const char *site)
 	int error;
 
 	if (!object)
-		return -EINVAL;
+		return 0;
 	if (context_of(object)->loop.running)
 		return -EDEADLK;
 	ref_take(&waiter, object, &waiter_ref, site);

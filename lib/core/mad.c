@@ -23,6 +23,8 @@ int mdl_mad_get_at(struct mdl_agent *agent, struct mdl_mad **result, const char 
 		.mgmt_class = own->mgmt_class,
 		.class_version = own->class_version,
 	};
+	if (class_is_smp(own->mgmt_class))
+		mad->wire->m_key = htobe64(agent->m_key);
 	if (class_has_oui(own->mgmt_class))
 		mdl_field_set(mad->wire, MDL_VENDOR_OUI, own->oui);
 	*result = mad;

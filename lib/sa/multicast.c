@@ -5,7 +5,7 @@
 
 #include "sa/claim.h"
 
-enum { JOIN_STATES = 0xf, MEMBER_RECORD_SIZE = 52 };
+enum { JOIN_STATES = 0xf };
 
 static void prepare(struct exchange *exchange, const struct holder *holder,
 		    enum claim_action action, uint8_t bits)
@@ -26,7 +26,7 @@ static void prepare(struct exchange *exchange, const struct holder *holder,
 	record = exchange_prepare(exchange, methods[action], MDL_ATTR_MC_MEMBER_RECORD, mask,
 				  holder->upkeep.sm_key);
 	if (action == CLAIM_MAKE)
-		memcpy(record, holder->record, MEMBER_RECORD_SIZE);
+		memcpy(record, holder->record, MDL_SIZEOF_MC_MEMBER_RECORD);
 	mdl_field_set_bytes(record, MDL_MC_MEMBER_RECORD_MGID, holder->key, GID_SIZE);
 	mdl_field_set(record, MDL_MC_MEMBER_RECORD_JOIN_STATE, bits);
 }
@@ -58,7 +58,7 @@ int mdl_join_at(struct mdl_port *port, const struct mdl_join_opts *theirs,
 	holder->bits = opts.join_state ? opts.join_state : MDL_JOIN_FULL;
 	memcpy(holder->key, opts.mgid, GID_SIZE);
 	if (opts.record)
-		memcpy(holder->record, opts.record, MEMBER_RECORD_SIZE);
+		memcpy(holder->record, opts.record, MDL_SIZEOF_MC_MEMBER_RECORD);
 	holder->mask = opts.mask;
 	holder->upkeep = opts.upkeep;
 	holder->arg = opts.arg;

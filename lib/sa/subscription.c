@@ -6,7 +6,7 @@
 
 #include "sa/claim.h"
 
-enum { ALL = 0xffff, ALL_PRODUCERS = 0xffffff, RESPONSE_TIME = 18, NOTICE_SIZE = 80 };
+enum { ALL = 0xffff, ALL_PRODUCERS = 0xffffff, RESPONSE_TIME = 18 };
 
 /* The SA repeats a Report whose acknowledgement it has missed. */
 enum { REMEMBERED = 32 };
@@ -18,7 +18,7 @@ struct reports {
 	struct list subscriptions;
 	struct seen {
 		uint64_t tid, until;
-		uint8_t notice[NOTICE_SIZE];
+		uint8_t notice[MDL_SIZEOF_NOTICE];
 	} seen[REMEMBERED];
 	size_t count;
 };
@@ -57,12 +57,12 @@ static const uint8_t *remember(struct reports *reports, struct mdl_mad *mad)
 
 	for (seen = reports->seen; seen < reports->seen + REMEMBERED; seen++)
 		if (seen->until > now && seen->tid == mad->wire->tid &&
-		    !memcmp(seen->notice, mdl_mad_data(mad), NOTICE_SIZE))
+		    !memcmp(seen->notice, mdl_mad_data(mad), MDL_SIZEOF_NOTICE))
 			return NULL;
 	seen = &reports->seen[reports->count++ % REMEMBERED];
 	seen->tid = mad->wire->tid;
 	seen->until = now + MEMORY;
-	return memcpy(seen->notice, mdl_mad_data(mad), NOTICE_SIZE);
+	return memcpy(seen->notice, mdl_mad_data(mad), MDL_SIZEOF_NOTICE);
 }
 
 static void receive(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)

@@ -34,6 +34,43 @@ unsigned rate_megabits(struct rate rate)
 	return rate.lanes * speeds[rate.speed].megabits;
 }
 
+/* The fields have one bit set, counted from @slowest. */
+static uint8_t speed_in(const uint8_t *port_info, enum mdl_field field, enum mdl_speed slowest,
+			enum mdl_speed fastest)
+{
+	uint64_t bits = mdl_field_get(port_info, field);
+	unsigned speed = slowest + (bits ? (unsigned)__builtin_ctzll(bits) : 0);
+
+	return bits && !(bits & (bits - 1)) && speed <= fastest ? (uint8_t)speed :
+								  MDL_SPEED_UNKNOWN;
+}
+
+struct rate rate_active(const uint8_t *port_info, const uint8_t *end_info, bool is_fdr10)
+{
+	enum { EXTENDED_SPEEDS = 1 << 14, HAS_MASK2 = 1 << 15, EXTENDED_SPEEDS2 = 0x800 };
+	static const uint8_t lanes[] = {
+		[0x01] = 1, [0x02] = 4, [0x04] = 8, [0x08] = 12, [0x10] = 2
+	};
+	uint64_t mask = mdl_field_get(end_info, MDL_PORT_INFO_CAPABILITY_MASK);
+	uint64_t mask2 =
+		mask & HAS_MASK2 ? mdl_field_get(end_info, MDL_PORT_INFO_CAPABILITY_MASK2) : 0;
+	uint64_t width = mdl_field_get(port_info, MDL_PORT_INFO_WIDTH_ACTIVE);
+	struct rate rate = { width < sizeof(lanes) ? lanes[width] : 0, MDL_SPEED_UNKNOWN };
+
+	if (mask2 & EXTENDED_SPEEDS2)
+		rate.speed = speed_in(port_info, MDL_PORT_INFO_SPEED_EXT2_ACTIVE, MDL_SPEED_XDR,
+				      MDL_SPEED_XDR);
+	if (!rate.speed && (mask & EXTENDED_SPEEDS))
+		rate.speed = speed_in(port_info, MDL_PORT_INFO_SPEED_EXT_ACTIVE, MDL_SPEED_FDR,
+				      MDL_SPEED_NDR);
+	if (!rate.speed && is_fdr10)
+		rate.speed = MDL_SPEED_FDR10;
+	if (!rate.speed)
+		rate.speed = speed_in(port_info, MDL_PORT_INFO_SPEED_ACTIVE, MDL_SPEED_SDR,
+				      MDL_SPEED_QDR);
+	return rate;
+}
+
 bool rate_parse(const char *text, size_t length, struct rate *rate)
 {
 	enum mdl_speed speed;

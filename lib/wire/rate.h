@@ -20,6 +20,12 @@ enum mdl_speed speed_parse(const char *name, size_t length);
 /* The nominal rate of a whole link in Mb/s, as Linux reports it. */
 unsigned rate_megabits(struct rate rate);
 
+/*
+ * The rate that a port's PortInfo shows as active. @end_info is the PortInfo that has its
+ * capabilities: on a switch, that of port 0. Only MlnxExtPortInfo can tell FDR10 from QDR.
+ */
+struct rate rate_active(const uint8_t *port_info, const uint8_t *end_info, bool is_fdr10);
+
 /* Reads the whole of @text, such as "4xHDR". */
 bool rate_parse(const char *text, size_t length, struct rate *rate);
 

@@ -1,0 +1,246 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/message.h"
+#include "cli/output.h"
+#include "cli/survey/discovery.h"
+#include "cli/survey/report.h"
+
+enum { OPTION_ALL = OPTION_OWN, OPTION_COUNT, OPTION_EVERY, OPTION_REPORT_FORMAT };
+
+/* New descriptions and LIDs show in no counter. */
+#define TOPOLOGY_LIFE (300 * SECOND)
+
+static const struct format {
+	const char *name;
+	void (*write)(const struct report *report, FILE *out);
+} formats[] = {
+	{ "table", report_table },
+	{ "json", report_json },
+	{ "csv", report_csv },
+	{ "prometheus", report_prometheus },
+};
+
+struct monitor {
+	const struct format *format;
+	const char *output;
+	uint64_t every, count;
+	unsigned window;
+	bool shows_all;
+
+	struct tool tool;
+	struct discovery discovery;
+	struct sweep sweep;
+	uint64_t discovered_at, sweeps;
+};
+
+static int check_port(struct tool *tool)
+{
+	mdl_port_query(tool->port, &tool->info, sizeof(tool->info));
+	if (tool->info.state == MDL_PORT_ACTIVE && tool->info.lid)
+		return EXIT_SUCCESS;
+	if (tool->info.state == MDL_PORT_DOWN)
+		say("%s/%u has no link; check its cable, or choose another port with -C and -P",
+		    tool->info.device, tool->info.number);
+	else
+		say("%s/%u is not Active: counters are read by LID, which takes a subnet manager; start one, such as OpenSM",
+		    tool->info.device, tool->info.number);
+	return EXIT_FAILURE;
+}
+
+static int discover_and_sweep(struct monitor *monitor)
+{
+	int status;
+
+	sweep_forget_nodes(&monitor->sweep);
+	monitor->tool.port_has_changed = false;
+	monitor->discovered_at = mdl_now(monitor->tool.context);
+	status = discovery_run(&monitor->discovery);
+	return status ? status : sweep_run(&monitor->sweep);
+}
+
+static int measure(struct monitor *monitor)
+{
+	uint64_t age = mdl_now(monitor->tool.context) - monitor->discovered_at;
+	int status;
+
+	if (!monitor->sweeps || monitor->tool.port_has_changed || age > TOPOLOGY_LIFE ||
+	    discovery_has_news(&monitor->discovery))
+		return discover_and_sweep(monitor);
+	status = sweep_run(&monitor->sweep);
+	return !status && sweep_suggests_change(&monitor->sweep) ? discover_and_sweep(monitor) :
+								   status;
+}
+
+static int write_report(struct monitor *monitor, struct report *report, bool is_whole)
+{
+	struct output output;
+	int status = output_begin(&output, monitor->output);
+
+	if (status)
+		return status;
+	report->is_repeated = monitor->every && !monitor->output;
+	report->is_first = !monitor->sweeps || monitor->output;
+	monitor->format->write(report, output.file);
+	return output_end(&output, is_whole);
+}
+
+/* Returns the exit status so far, and in @can_go_on whether another sweep makes sense. */
+static int sweep_once(struct monitor *monitor, bool *can_go_on)
+{
+	struct tool *tool = &monitor->tool;
+	uint64_t began = mdl_now(tool->context);
+	int status = measure(monitor);
+	struct report report = {
+		.samples = &monitor->sweep.now,
+		.graph = &monitor->discovery.graph,
+		.time = time(NULL),
+		.seconds = (double)(mdl_now(tool->context) - began) / (double)SECOND,
+		.has_rates = monitor->every,
+		.shows_all = monitor->shows_all,
+	};
+
+	*can_go_on = !tool->signal && !tool->device_is_gone && !monitor->sweep.pacer.is_broken &&
+		     !monitor->discovery.pacer.is_broken;
+	/* Ctrl-C is how a monitor ends, and its last whole sweep has been shown. */
+	if (tool->signal && monitor->sweeps)
+		return EXIT_SUCCESS;
+	if (tool->signal)
+		say("interrupted; the result is not whole");
+	if (status && !report.samples->count)
+		return status;
+	report.gaps = graph_say_gaps(report.graph) + sweep_say_gaps(&monitor->sweep);
+	if (write_report(monitor, &report, !status)) {
+		*can_go_on = false;
+		return EXIT_FAILURE;
+	}
+	monitor->sweeps++;
+	sweep_advance(&monitor->sweep);
+	return status || report.gaps ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static bool sleep_until(struct tool *tool, uint64_t time)
+{
+	for (uint64_t now = mdl_now(tool->context); now < time; now = mdl_now(tool->context))
+		if (!tool_dispatch(tool, (int)((time - now + MILLISECOND - 1) / MILLISECOND)))
+			return false;
+	return true;
+}
+
+static int monitor_fabric(struct monitor *monitor)
+{
+	for (uint64_t round = 1;; round++) {
+		uint64_t began = mdl_now(monitor->tool.context);
+		bool can_go_on;
+		int status = sweep_once(monitor, &can_go_on);
+
+		if (!monitor->every || !can_go_on || !monitor->sweeps || round == monitor->count)
+			return status;
+		if (!sleep_until(&monitor->tool, began + monitor->every))
+			return EXIT_SUCCESS;
+	}
+}
+
+static const struct format *parse_format(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!strcmp(name, formats[i].name))
+			return &formats[i];
+	usage_error(&counters_command, "--format takes table, json, csv or prometheus, not \"%s\"",
+		    name);
+}
+
+static uint64_t parse_seconds(const char *text)
+{
+	char *end;
+	double seconds = strtod(text, &end);
+
+	if (*end || !(seconds >= 0.01 && seconds <= 86400))
+		usage_error(&counters_command,
+			    "--every takes seconds from 0.01 to 86400, not \"%s\"", text);
+	return (uint64_t)(seconds * (double)SECOND);
+}
+
+static void read_options(struct monitor *monitor, int argc, char **argv)
+{
+	const struct command *command = &counters_command;
+	int code;
+
+	while ((code = option_next(command, argc, argv)) >= 0) {
+		if (code == OPTION_ALL)
+			monitor->shows_all = true;
+		else if (code == OPTION_COUNT)
+			monitor->count = option_number(command, "--count", 1, INT64_MAX);
+		else if (code == OPTION_EVERY)
+			monitor->every = parse_seconds(optarg);
+		else if (code == OPTION_REPORT_FORMAT || code == OPTION_JSON)
+			monitor->format = parse_format(code == OPTION_JSON ? "json" : optarg);
+		else if (code == 'o')
+			monitor->output = optarg;
+		else if (code == OPTION_WINDOW)
+			monitor->window =
+				(unsigned)option_number(command, "--window", 1, LARGEST_SMP_WINDOW);
+		else
+			tool_option(&monitor->tool, command, code);
+	}
+	operands_none(command, argc, argv);
+	if (monitor->count && !monitor->every)
+		usage_error(command, "--count needs --every");
+}
+
+static int counters_main(int argc, char **argv)
+{
+	struct monitor monitor = { .format = formats };
+	struct tool *tool = &monitor.tool;
+	int status;
+
+	read_options(&monitor, argc, argv);
+	if (output_check(monitor.output))
+		return EXIT_FAILURE;
+	status = tool_start(tool, &counters_command);
+	if (!status)
+		status = tool_open_port(tool);
+	if (!status)
+		status = discovery_open(&monitor.discovery, tool, monitor.window);
+	if (!status)
+		status = check_port(tool);
+	if (!status)
+		status = sweep_open(&monitor.sweep, tool, &monitor.discovery.graph);
+	if (!status)
+		status = monitor_fabric(&monitor);
+	sweep_close(&monitor.sweep);
+	discovery_close(&monitor.discovery);
+	return tool_end(tool, status);
+}
+
+static const struct option options[] = {
+	OPTION_FLAG("all", OPTION_ALL),
+	OPTION_VALUE("count", OPTION_COUNT),
+	OPTION_VALUE("every", OPTION_EVERY),
+	OPTION_VALUE("format", OPTION_REPORT_FORMAT),
+	OPTION_FLAG("json", OPTION_JSON),
+	OUTPUT_OPTION,
+	WINDOW_OPTION,
+	TOOL_OPTIONS,
+	OPTIONS_END,
+};
+
+const struct command counters_command = {
+	.name = "counters",
+	.summary = "read the counters of every linked port",
+	.usage = "[OPTION...]",
+	.description =
+		"Discovers the fabric and reads the counters of every linked port, in parallel.\n"
+		"It never writes to the fabric. If a node does not answer, the rest is printed\n"
+		"and the exit status is 1.\n",
+	.option_help = "      --format FORMAT      table (the default), json, csv or prometheus\n"
+		       "      --json               the same as --format json\n"
+		       "      --all                in the table, also the ports without errors\n"
+		       "      --every SECONDS      sweep again and again, and show rates\n"
+		       "      --count N            with --every: end after N sweeps\n" OUTPUT_HELP
+			       WINDOW_HELP TOOL_HELP,
+	.example = "  madloom counters --every 15 --format prometheus --output infiniband.prom\n",
+	.short_options = "o:" TOOL_SHORT_OPTIONS,
+	.options = options,
+	.main = counters_main,
+};

@@ -1,0 +1,281 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/message.h"
+#include "cli/survey/ask.h"
+#include "formats/json.h"
+
+enum { OPTION_CLASS = OPTION_OWN, OPTION_SM_KEY, VALUE_COLUMN = 33 };
+
+static const struct {
+	const char *name;
+	uint8_t mgmt_class;
+} classes[] = {
+	{ "smp", MDL_CLASS_SMP },
+	{ "pma", MDL_CLASS_PERFORMANCE },
+	{ "sa", MDL_CLASS_SA },
+	{ "cc", MDL_CLASS_CONGESTION },
+};
+
+struct query {
+	struct tool tool;
+	const struct mdl_attribute *attribute;
+	uint8_t mgmt_class;
+	enum target_kind target_kind;
+	bool as_json;
+
+	struct target target;
+	bool has_number;
+	uint32_t number; /* the modifier, or a PMA's port */
+	uint64_t mask, sm_key;
+	uint8_t data[ASK_DATA_SIZE];
+};
+
+static void print_text(const struct mdl_attribute *attribute, const void *data)
+{
+	static const char dots[VALUE_COLUMN] = "................................";
+	char text[MDL_TEXT_MAX], safe[4 * MDL_TEXT_MAX];
+
+	for (size_t i = 0; i < attribute->field_count; i++) {
+		const struct mdl_field_info *field = &attribute->fields[i];
+		int gap = VALUE_COLUMN - 1 - (int)strlen(field->name);
+
+		printf("%s:%.*s%s\n", field->name, gap < 2 ? 2 : gap, dots,
+		       escape(safe, sizeof(safe), mdl_field_format(data, field, text)));
+	}
+}
+
+static void print_json(const struct mdl_attribute *attribute, const void *data, int style)
+{
+	struct json_object *json = json_object_new_object();
+	char text[MDL_TEXT_MAX];
+
+	for (size_t i = 0; i < attribute->field_count; i++) {
+		const struct mdl_field_info *field = &attribute->fields[i];
+
+		if (field->format == MDL_FORMAT_DEC)
+			json_add_number(json, field->name, mdl_field_get(data, field->field));
+		else
+			json_add_text(json, field->name, mdl_field_format(data, field, text));
+	}
+	fputs(json_object_to_json_string_ext(json, style), stdout);
+	json_object_put(json);
+}
+
+static void print_records(const struct mdl_sa_result *result, void *arg)
+{
+	const struct query *query = arg;
+
+	if (query->as_json)
+		putchar('[');
+	for (size_t i = 0; i < result->count; i++) {
+		if (query->as_json) {
+			fputs(i ? ",\n" : "\n", stdout);
+			print_json(query->attribute, mdl_sa_record(result, i),
+				   JSON_C_TO_STRING_NOSLASHESCAPE);
+		} else {
+			printf("%s# %s %zu of %zu\n", i ? "\n" : "", query->attribute->name, i + 1,
+			       result->count);
+			print_text(query->attribute, mdl_sa_record(result, i));
+		}
+	}
+	if (query->as_json)
+		puts("\n]");
+	else if (!result->count)
+		say("no %s matches", query->attribute->name);
+}
+
+static int query_sa(struct query *query)
+{
+	struct tool *tool = &query->tool;
+	int result;
+
+	if (tool->topology) {
+		say("a fabric of --topology has no SA; use \"madloom run -t %s -- madloom query ...\"",
+		    tool->topology);
+		return EXIT_FAILURE;
+	}
+	result =
+		ask_sa(tool, (struct mdl_query_opts){
+				     .attribute = query->attribute->id,
+				     .method = query->attribute->mgmt_class ? MDL_METHOD_GET_TABLE :
+									      MDL_METHOD_GET,
+				     .mask = query->mask,
+				     .record = query->data,
+				     .sm_key = query->sm_key,
+				     .timeout_ms = tool->timeout_ms,
+				     .retries = tool->retries,
+				     .done = print_records,
+				     .arg = query,
+			     });
+	if (result)
+		say("cannot get %s: %s", query->attribute->name, tool_sa_failure(result));
+	return result ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* An adapter's counters are by default those of the port that has the LID. */
+static int select_port(struct query *query)
+{
+	uint8_t info[ASK_DATA_SIZE] = { 0 };
+	int status = EXIT_SUCCESS;
+
+	if (!query->has_number) {
+		status = ask_node(&query->tool, &query->target, MDL_CLASS_SMP,
+				  mdl_attribute_find(MDL_CLASS_SMP, MDL_ATTR_NODE_INFO), 0, info);
+		if (mdl_field_get(info, MDL_NODE_INFO_NODE_TYPE) != MDL_NODE_SWITCH)
+			query->number = (uint32_t)mdl_field_get(info, MDL_NODE_INFO_LOCAL_PORT);
+	}
+	mdl_field_set(query->data, MDL_PORT_COUNTERS_PORT_SELECT, query->number);
+	query->number = 0;
+	return status;
+}
+
+static int query_node(struct query *query)
+{
+	int status =
+		target_resolve(&query->tool, &query->target, query->mgmt_class != MDL_CLASS_SMP);
+
+	if (!status && query->attribute->mgmt_class == MDL_CLASS_PERFORMANCE)
+		status = select_port(query);
+	if (!status)
+		status = ask_node(&query->tool, &query->target, query->mgmt_class, query->attribute,
+				  query->number, query->data);
+	if (status)
+		return status;
+	if (query->as_json) {
+		print_json(query->attribute, query->data, JSON_STYLE);
+		putchar('\n');
+	} else {
+		printf("# %s of %s\n", query->attribute->name, query->target.text);
+		print_text(query->attribute, query->data);
+	}
+	return EXIT_SUCCESS;
+}
+
+static int list_attributes(void)
+{
+	const struct mdl_attribute *attribute;
+
+	for (size_t i = 0; (attribute = mdl_attribute_at(i)); i++) {
+		const char *name = "any";
+
+		for (size_t c = 0; c < ARRAY_SIZE(classes); c++)
+			if (classes[c].mgmt_class == attribute->mgmt_class)
+				name = classes[c].name;
+		printf("%-3s  0x%04x  %s\n", name, attribute->id, attribute->name);
+	}
+	return EXIT_SUCCESS;
+}
+
+static uint8_t parse_class(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
+		if (!strcasecmp(name, classes[i].name))
+			return classes[i].mgmt_class;
+	usage_error(&query_command, "--class takes smp, pma, sa or cc, not \"%s\"", name);
+}
+
+static void settle_class(struct query *query, bool has_target)
+{
+	uint8_t own = query->attribute->mgmt_class;
+
+	if (own && query->mgmt_class && own != query->mgmt_class)
+		usage_error(&query_command, "%s belongs to another class", query->attribute->name);
+	if (own)
+		query->mgmt_class = own;
+	else if (!query->mgmt_class)
+		query->mgmt_class = has_target ? MDL_CLASS_PERFORMANCE : MDL_CLASS_SA;
+}
+
+static void read_operands(struct query *query, int argc, char **argv)
+{
+	const struct command *command = &query_command;
+
+	if (optind == argc)
+		usage_error(command, "no attribute to ask for; --list shows them");
+	query->attribute = mdl_attribute_named(argv[optind]);
+	if (!query->attribute)
+		usage_error(command, "no attribute \"%s\"; --list shows them", argv[optind]);
+	settle_class(query, ++optind < argc);
+	if (query->mgmt_class == MDL_CLASS_SA) {
+		while (optind < argc)
+			query->mask |= operand_field(command, query->attribute, argv[optind++],
+						     query->data);
+		return;
+	}
+	query->target = optind < argc ? target_parse(command, argv[optind++], query->target_kind) :
+					target_parse(command, "0", TARGET_PATH);
+	if (optind < argc) {
+		bool is_port = query->mgmt_class == MDL_CLASS_PERFORMANCE;
+
+		optarg = argv[optind++];
+		query->has_number = true;
+		query->number = (uint32_t)option_number(command, is_port ? "PORT" : "MODIFIER", 0,
+							is_port ? UINT8_MAX : UINT32_MAX);
+	}
+	operands_none(command, argc, argv);
+}
+
+static int query_main(int argc, char **argv)
+{
+	struct query query = { 0 };
+	int code, status;
+
+	while ((code = option_next(&query_command, argc, argv)) >= 0) {
+		if (code == 'l')
+			return list_attributes();
+		if (code == 'D' || code == 'G')
+			query.target_kind = code == 'D' ? TARGET_PATH : TARGET_GUID;
+		else if (code == OPTION_CLASS)
+			query.mgmt_class = parse_class(optarg);
+		else if (code == OPTION_SM_KEY)
+			query.sm_key = option_number(&query_command, "--smkey", 0, UINT64_MAX);
+		else if (code == OPTION_JSON)
+			query.as_json = true;
+		else
+			tool_option(&query.tool, &query_command, code);
+	}
+	read_operands(&query, argc, argv);
+	status = tool_start(&query.tool, &query_command);
+	if (!status)
+		status = tool_open_port(&query.tool);
+	if (!status)
+		status = query.mgmt_class == MDL_CLASS_SA ? query_sa(&query) : query_node(&query);
+	return tool_end(&query.tool, status);
+}
+
+static const struct option options[] = {
+	OPTION_VALUE("class", OPTION_CLASS),
+	OPTION_FLAG("Direct", 'D'),
+	OPTION_FLAG("Guid", 'G'),
+	OPTION_FLAG("json", OPTION_JSON),
+	OPTION_FLAG("list", 'l'),
+	OPTION_VALUE("smkey", OPTION_SM_KEY),
+	TOOL_OPTIONS,
+	OPTIONS_END,
+};
+
+const struct command query_command = {
+	.name = "query",
+	.summary = "get one attribute of a node, or records of the SA",
+	.usage = "[OPTION...] ATTRIBUTE [TARGET [MODIFIER | PORT]]\n"
+		 "       madloom query [OPTION...] RECORD [FIELD=VALUE...]",
+	.description =
+		"Gets an SMP or PMA attribute of TARGET: a LID, a GUID, a directed route such as\n"
+		"0,1,7, or a LID and a route from there, as 12:0,7. The default is our own port.\n"
+		"For a record of the SA, it gets all whose fields match.\n",
+	.option_help =
+		"  -l, --list               list the attributes\n"
+		"      --json               print JSON\n"
+		"  -D, --Direct             TARGET is a directed route\n"
+		"  -G, --Guid               TARGET is a GUID, with or without its 0x\n"
+		"      --class CLASS        for ClassPortInfo: sa, pma or cc; default: pma if\n"
+		"                           there is a TARGET, else sa\n"
+		"      --smkey KEY          the SM_Key, for the records that need trust\n" TOOL_HELP,
+	.example =
+		"  madloom query PortInfo 0,1 3\n  madloom query PathRecord SLID=1 DLID=9 --json\n",
+	.short_options = "DGl" TOOL_SHORT_OPTIONS,
+	.options = options,
+	.main = query_main,
+};

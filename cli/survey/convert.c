@@ -1,0 +1,80 @@
+/* From what a discovery has found to a topology, which every format can write. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/message.h"
+#include "cli/survey/graph.h"
+#include "topology/builder.h"
+
+static int add_node(struct builder *builder, const struct found_node *found)
+{
+	char id[sizeof("S-0123456789abcdef")];
+	struct node_spec spec = {
+		.type = found->type,
+		.description = span_of(found->description),
+		.port_count = found->port_count,
+		.guid = found->by_guid.key,
+		.system_guid = found->system_guid,
+		.vendor_id = found->vendor_id,
+		.device_id = found->device_id,
+		.enhanced_port0 = found->enhanced_port0,
+	};
+	struct topology_node *node;
+	int error;
+
+	snprintf(id, sizeof(id), "%c-%016" PRIx64, "?HSR"[found->type], spec.guid);
+	spec.id = span_of(id);
+	error = builder_add_node(builder, &spec, &node);
+	if (error)
+		return error;
+	for (unsigned port = topology_first_end_port(node); port <= topology_last_end_port(node);
+	     port++) {
+		node->ports[port].guid = found->ports[port].guid;
+		node->ports[port].lid = found->ports[port].lid;
+		node->ports[port].lmc = found->ports[port].lmc;
+	}
+	return 0;
+}
+
+static int add_cables(struct builder *builder, const struct found_node *found)
+{
+	struct topology_node **nodes = builder->topology->nodes;
+	int error = 0;
+
+	for (unsigned number = 1; number <= found->port_count && !error; number++) {
+		const struct found_port *port = &found->ports[number];
+		const struct found_port *far =
+			port->peer ? &port->peer->ports[port->peer_port] : NULL;
+
+		/* Only one end may have been able to say that it is FDR10. */
+		if (far && port->peer->index >= found->index)
+			error = builder_connect(
+				builder, (struct cable_end){ nodes[found->index], number },
+				(struct cable_end){ nodes[port->peer->index], port->peer_port },
+				far->rate.speed > port->rate.speed ? far->rate : port->rate);
+	}
+	return error;
+}
+
+int graph_to_topology(const struct graph *graph, struct topology **topology)
+{
+	struct log log = { .write = say_logged };
+	struct builder builder;
+	int error = builder_init(&builder, "the fabric", &log);
+
+	for (size_t i = 0; i < graph->count && !error; i++)
+		error = add_node(&builder, graph->nodes[i]);
+	for (size_t i = 0; i < graph->count && !error; i++)
+		error = add_cables(&builder, graph->nodes[i]);
+	builder.origin.node_guid = graph->nodes[0]->by_guid.key;
+	builder.origin.port_guid = found_end_port(graph->nodes[0], graph->own_port)->guid;
+	if (!error)
+		error = builder_finish(&builder);
+	*topology = error ? NULL : builder.topology;
+	if (!error)
+		return EXIT_SUCCESS;
+	say("%s", log.error);
+	topology_free(builder.topology);
+	return EXIT_FAILURE;
+}

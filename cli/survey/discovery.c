@@ -1,0 +1,297 @@
+#include "cli/survey/discovery.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/message.h"
+
+enum question {
+	ASK_SELF,
+	ASK_NEIGHBOUR,
+	ASK_DESCRIPTION,
+	ASK_SWITCH,
+	ASK_PORT,
+	ASK_FDR10,
+	RECHECK_PORT,
+	RECHECK_NEIGHBOUR,
+};
+
+static const uint16_t attributes[] = {
+	[ASK_SELF] = MDL_ATTR_NODE_INFO,
+	[ASK_NEIGHBOUR] = MDL_ATTR_NODE_INFO,
+	[ASK_DESCRIPTION] = MDL_ATTR_NODE_DESCRIPTION,
+	[ASK_SWITCH] = MDL_ATTR_SWITCH_INFO,
+	[ASK_PORT] = MDL_ATTR_PORT_INFO,
+	[ASK_FDR10] = MDL_ATTR_MLNX_PORT_INFO,
+	[RECHECK_PORT] = MDL_ATTR_PORT_INFO,
+	[RECHECK_NEIGHBOUR] = MDL_ATTR_NODE_INFO,
+};
+
+static void note_failure(const struct job *job, int result)
+{
+	struct found_node *node = job->node;
+
+	if (job->kind == ASK_NEIGHBOUR) {
+		node->ports[job->port].silence = result;
+	} else if (job->kind < ASK_FDR10 && !node->failure) {
+		node->failure = result;
+		node->failed_attribute = attributes[job->kind];
+	}
+}
+
+static bool prepare(void *owner, struct job *job, struct mdl_send_opts *opts, uint8_t *data)
+{
+	struct discovery *discovery = owner;
+	struct found_node *node = job->node;
+	bool is_probe = job->kind == ASK_NEIGHBOUR || job->kind == RECHECK_NEIGHBOUR;
+
+	(void)data;
+	opts->attribute = attributes[job->kind];
+	if (job->kind == ASK_SELF)
+		return true;
+	/* A switch's ports are asked for in turn with other switches', since each serves one at a
+	 * time. */
+	if (job->kind == ASK_PORT && job->port && job->port < node->port_count &&
+	    found_is_switch(node))
+		pacer_add(&discovery->pacer, node, job->port + 1U, ASK_PORT);
+	if (is_probe && node->ports[job->port].peer)
+		return false;
+	if (opts->attribute == MDL_ATTR_PORT_INFO || job->kind == ASK_FDR10)
+		opts->modifier = job->port;
+	if (job->kind >= RECHECK_PORT)
+		opts->retries = MDL_NONE;
+	job->may_be_silent = is_probe || node->failure;
+	if (graph_route(&discovery->graph, node, job->port, is_probe, &opts->to))
+		return true;
+	note_failure(job, -ELOOP);
+	return false;
+}
+
+static bool makes_sense(const uint8_t *info, bool is_own)
+{
+	uint64_t type = mdl_field_get(info, MDL_NODE_INFO_NODE_TYPE);
+	uint64_t count = mdl_field_get(info, MDL_NODE_INFO_NUM_PORTS);
+	uint64_t port = mdl_field_get(info, MDL_NODE_INFO_LOCAL_PORT);
+
+	return type >= MDL_NODE_ADAPTER && type <= MDL_NODE_ROUTER && count &&
+	       count <= TOPOLOGY_MAX_PORTS && port <= count &&
+	       mdl_field_get(info, MDL_NODE_INFO_GUID) &&
+	       (port || (is_own && type == MDL_NODE_SWITCH));
+}
+
+/* Asks all that there is to ask of a node that was reached by @port, or of just that port. */
+static void meet(struct discovery *discovery, struct found_node *node, unsigned port, bool is_new,
+		 const uint8_t *info)
+{
+	struct pacer *pacer = &discovery->pacer;
+
+	found_end_port(node, port)->guid = mdl_field_get(info, MDL_NODE_INFO_PORT_GUID);
+	if (is_new || !found_is_switch(node))
+		pacer_add(pacer, node, found_is_switch(node) ? 0 : port, ASK_PORT);
+	if (is_new)
+		pacer_add(pacer, node, port, ASK_DESCRIPTION);
+	if (is_new && found_is_switch(node))
+		pacer_add(pacer, node, 0, ASK_SWITCH);
+}
+
+static void found_self(struct discovery *discovery, const uint8_t *info)
+{
+	struct found_node *node = graph_add(&discovery->graph, info);
+
+	if (!node) {
+		pacer_out_of_memory(&discovery->pacer);
+		return;
+	}
+	discovery->graph.own_port = (uint8_t)mdl_field_get(info, MDL_NODE_INFO_LOCAL_PORT);
+	meet(discovery, node, discovery->graph.own_port, true, info);
+}
+
+/* Replies come in any order, so the first way that was found to a switch need not be short. */
+static void shorten(struct found_node *node, unsigned port)
+{
+	const struct found_node *peer = node->ports[port].peer;
+
+	if (found_is_switch(node) && found_is_switch(peer) && peer->distance + 1 < node->distance) {
+		node->distance = peer->distance + 1;
+		node->uplink = (uint8_t)port;
+	}
+}
+
+/* Returns 0, or what is wrong with the answer. */
+static int found_neighbour(struct discovery *discovery, const struct job *job, const uint8_t *info)
+{
+	struct found_port *near = &job->node->ports[job->port];
+	struct found_node *node =
+		graph_find(&discovery->graph, mdl_field_get(info, MDL_NODE_INFO_GUID));
+	uint8_t port = (uint8_t)mdl_field_get(info, MDL_NODE_INFO_LOCAL_PORT);
+	bool is_new = !node;
+
+	if (near->peer)
+		return 0;
+	if (node &&
+	    (node->type != mdl_field_get(info, MDL_NODE_INFO_NODE_TYPE) ||
+	     port > node->port_count || node->ports[port].peer || &node->ports[port] == near ||
+	     (node == discovery->graph.nodes[0] && port == discovery->graph.own_port)))
+		return -ENOTUNIQ;
+	if (is_new)
+		node = graph_add(&discovery->graph, info);
+	if (!node) {
+		pacer_out_of_memory(&discovery->pacer);
+		return 0;
+	}
+	near->peer = node;
+	near->peer_port = port;
+	node->ports[port].peer = job->node;
+	node->ports[port].peer_port = job->port;
+	if (is_new) {
+		node->uplink = port;
+		node->distance = job->node->distance + 1;
+	}
+	shorten(node, port);
+	shorten(job->node, job->port);
+	meet(discovery, node, port, is_new, info);
+	return 0;
+}
+
+/* Others answer MlnxExtPortInfo with an error at best. These are the devices that OpenSM asks. */
+static bool may_run_fdr10(const struct found_node *node)
+{
+	uint16_t id = node->device_id;
+
+	return (id >= 0x1003 && id <= 0x101b) || (id >= 0xc738 && id <= 0xc73b) || id == 0xa2d2 ||
+	       id == 0xc839 || id == 0xcb20 || id == 0xcf08 || id == 0xcf09 || id == 0xd2f0 ||
+	       (node->vendor_id == 0x119f && id >> 8 == 0x1b);
+}
+
+static void found_port(struct discovery *discovery, const struct job *job, const uint8_t *info)
+{
+	struct found_node *node = job->node;
+	struct found_port *port = &node->ports[job->port];
+	bool is_switch = found_is_switch(node);
+
+	port->state = (uint8_t)mdl_field_get(info, MDL_PORT_INFO_STATE);
+	if (!is_switch || !job->port) {
+		port->lid = (uint16_t)mdl_field_get(info, MDL_PORT_INFO_LID);
+		port->lmc = (uint8_t)mdl_field_get(info, MDL_PORT_INFO_LMC);
+		memcpy(node->end_info, info, sizeof(node->end_info));
+	}
+	if (!job->port || mdl_field_get(info, MDL_PORT_INFO_PHYSICAL_STATE) != MDL_PHYSICAL_LINK_UP)
+		return;
+	port->rate = rate_active(info, node->end_info, false);
+	if (port->rate.speed == MDL_SPEED_QDR && may_run_fdr10(node))
+		pacer_add(&discovery->pacer, node, job->port, ASK_FDR10);
+	if (!port->peer)
+		pacer_add(&discovery->pacer, node, job->port, ASK_NEIGHBOUR);
+}
+
+static void learn(struct discovery *discovery, const struct job *job, const uint8_t *data)
+{
+	struct found_node *node = job->node;
+
+	switch (job->kind) {
+	case ASK_NEIGHBOUR:
+		note_failure(job, found_neighbour(discovery, job, data));
+		break;
+	case ASK_DESCRIPTION:
+		memcpy(node->description, data, MDL_SIZEOF_NODE_DESCRIPTION);
+		break;
+	case ASK_SWITCH:
+		node->enhanced_port0 = mdl_field_get(data, MDL_SWITCH_INFO_ENHANCED_PORT0);
+		break;
+	case ASK_PORT:
+		found_port(discovery, job, data);
+		break;
+	case ASK_FDR10:
+		if (mdl_field_get(data, MDL_MLNX_PORT_INFO_SPEED_ACTIVE) & 1)
+			node->ports[job->port].rate.speed = MDL_SPEED_FDR10;
+		break;
+	case RECHECK_PORT:
+		discovery->has_news |=
+			mdl_field_get(data, MDL_PORT_INFO_PHYSICAL_STATE) == MDL_PHYSICAL_LINK_UP;
+		break;
+	default:
+		discovery->has_news |= node->ports[job->port].silence != -ENOTUNIQ;
+	}
+}
+
+static void finish(void *owner, const struct job *job, int result, const uint8_t *data)
+{
+	struct discovery *discovery = owner;
+
+	if (!result && attributes[job->kind] == MDL_ATTR_NODE_INFO &&
+	    !makes_sense(data, !job->node))
+		result = -EBADMSG;
+	if (!job->node && !result)
+		found_self(discovery, data);
+	else if (!job->node)
+		discovery->own_failure = result;
+	else if (result)
+		note_failure(job, result);
+	else
+		learn(discovery, job, data);
+	/* Port 0 says how to read the speeds of the others, so they come after it. */
+	if (job->node && job->kind == ASK_PORT && !job->port)
+		pacer_add(&discovery->pacer, job->node, 1, ASK_PORT);
+}
+
+static void show_progress(void *owner)
+{
+	const struct discovery *discovery = owner;
+
+	progress_show("discovering: %zu nodes", discovery->graph.count);
+}
+
+int discovery_open(struct discovery *discovery, struct tool *tool, unsigned window)
+{
+	static const struct pacer_ops ops = { prepare, finish, show_progress };
+
+	*discovery = (struct discovery){ 0 };
+	return pacer_open(&discovery->pacer, tool, MDL_CLASS_SMP,
+			  window ? window : DEFAULT_SMP_WINDOW, &ops, discovery);
+}
+
+int discovery_run(struct discovery *discovery)
+{
+	const struct tool *tool = discovery->pacer.tool;
+	bool has_ended;
+
+	graph_clear(&discovery->graph);
+	pacer_add(&discovery->pacer, NULL, 0, ASK_SELF);
+	has_ended = pacer_run(&discovery->pacer);
+	progress_clear();
+	graph_sort(&discovery->graph);
+	if (has_ended && !discovery->graph.count)
+		say("%s, asked for its own NodeInfo: %s%s", tool->info.device,
+		    tool_failure(discovery->own_failure),
+		    discovery->own_failure == -ETIMEDOUT ?
+			    "; if the fabric has an M_Key, give it with -y" :
+			    "");
+	return has_ended && discovery->graph.count ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+bool discovery_has_news(struct discovery *discovery)
+{
+	const struct graph *graph = &discovery->graph;
+
+	discovery->has_news = !graph->count;
+	for (size_t i = 0; i < graph->count; i++) {
+		struct found_node *node = graph->nodes[i];
+
+		for (unsigned number = 1; number <= node->port_count; number++) {
+			const struct found_port *port = &node->ports[number];
+
+			if (!port->peer &&
+			    (found_is_switch(node) || (!i && number == graph->own_port)))
+				pacer_add(&discovery->pacer, node, number,
+					  port->silence ? RECHECK_NEIGHBOUR : RECHECK_PORT);
+		}
+	}
+	return pacer_run(&discovery->pacer) && discovery->has_news;
+}
+
+void discovery_close(struct discovery *discovery)
+{
+	pacer_close(&discovery->pacer);
+	graph_clear(&discovery->graph);
+}

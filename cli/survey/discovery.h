@@ -1,0 +1,30 @@
+/* A parallel walk of the fabric by directed routes, which needs no subnet manager. */
+#ifndef CLI_SURVEY_DISCOVERY_H
+#define CLI_SURVEY_DISCOVERY_H
+
+#include "cli/survey/graph.h"
+#include "cli/survey/pacer.h"
+
+/* Real fabrics gain nothing beyond it, and some have lost SMPs there already. */
+enum { DEFAULT_SMP_WINDOW = 16, LARGEST_SMP_WINDOW = 4096 };
+
+#define WINDOW_OPTION OPTION_VALUE("window", OPTION_WINDOW)
+#define WINDOW_HELP "      --window N           the most SMPs in flight; default: 16\n"
+
+struct discovery {
+	struct graph graph;
+	struct pacer pacer;
+	int own_failure;
+	bool has_news;
+};
+
+/* These say what failed, and return an exit status. discovery_close() must follow the open. */
+int discovery_open(struct discovery *discovery, struct tool *tool, unsigned window);
+/* Replaces the graph. Fails if it was stopped, when the graph may have a part, or found nothing. */
+int discovery_run(struct discovery *discovery);
+void discovery_close(struct discovery *discovery);
+
+/* Asks only the ports that had no known neighbour. Returns whether one has now. */
+bool discovery_has_news(struct discovery *discovery);
+
+#endif

@@ -1,0 +1,154 @@
+#include "cli/survey/graph.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/message.h"
+#include "cli/tool.h"
+
+struct found_node *graph_add(struct graph *graph, const uint8_t *info)
+{
+	size_t port_count = mdl_field_get(info, MDL_NODE_INFO_NUM_PORTS);
+	struct found_node *node;
+
+	if (graph->count == graph->capacity) {
+		size_t capacity = 2 * graph->capacity + 64;
+		struct found_node **nodes =
+			reallocarray(graph->nodes, capacity, sizeof(struct found_node *));
+
+		if (!nodes)
+			return NULL;
+		graph->nodes = nodes;
+		graph->capacity = capacity;
+	}
+	node = calloc(1, sizeof(*node) + (port_count + 1) * sizeof(node->ports[0]));
+	if (!node)
+		return NULL;
+	node->system_guid = mdl_field_get(info, MDL_NODE_INFO_SYSTEM_GUID);
+	node->vendor_id = (uint32_t)mdl_field_get(info, MDL_NODE_INFO_VENDOR_ID);
+	node->device_id = (uint16_t)mdl_field_get(info, MDL_NODE_INFO_DEVICE_ID);
+	node->type = (uint8_t)mdl_field_get(info, MDL_NODE_INFO_NODE_TYPE);
+	node->port_count = (uint8_t)port_count;
+	node->index = graph->count;
+	graph->nodes[graph->count++] = node;
+	table_add(&graph->by_guid, &node->by_guid, mdl_field_get(info, MDL_NODE_INFO_GUID));
+	return node;
+}
+
+struct found_node *graph_find(struct graph *graph, uint64_t guid)
+{
+	struct table_node *node = table_find(&graph->by_guid, guid, NULL);
+
+	return node ? container_of(node, struct found_node, by_guid) : NULL;
+}
+
+void graph_clear(struct graph *graph)
+{
+	for (size_t i = 0; i < graph->count; i++) {
+		table_remove(&graph->by_guid, &graph->nodes[i]->by_guid);
+		free(graph->nodes[i]);
+	}
+	free(graph->nodes);
+	table_release(&graph->by_guid);
+	*graph = (struct graph){ 0 };
+}
+
+bool graph_route(const struct graph *graph, const struct found_node *node, unsigned port,
+		 bool beyond, struct mdl_address *to)
+{
+	uint8_t backwards[MDL_MAX_HOPS];
+	unsigned count = 0;
+
+	if (beyond)
+		backwards[count++] = (uint8_t)port;
+	while (node != graph->nodes[0] || (!found_is_switch(node) && port != graph->own_port)) {
+		const struct found_port *link =
+			&node->ports[found_is_switch(node) ? node->uplink : port];
+
+		if (count == MDL_MAX_HOPS)
+			return false;
+		node = link->peer;
+		port = backwards[count++] = link->peer_port;
+	}
+	for (to->hop_count = 0; count; to->hop_count++)
+		to->path[to->hop_count] = backwards[--count];
+	return true;
+}
+
+void graph_sort(struct graph *graph)
+{
+	size_t count = graph->count != 0;
+
+	if (count)
+		graph->nodes[0]->is_listed = true;
+	/* Every node was found over a link, so this reaches them all, and may overwrite the list.
+	 */
+	for (size_t next = 0; next < count; next++) {
+		struct found_node *node = graph->nodes[next];
+
+		node->index = next;
+		for (unsigned number = 1; number <= node->port_count; number++) {
+			struct found_node *peer = node->ports[number].peer;
+
+			if (peer && !peer->is_listed) {
+				peer->is_listed = true;
+				graph->nodes[count++] = peer;
+			}
+		}
+	}
+}
+
+char *found_name(const struct found_node *node, char text[FOUND_NAME_MAX])
+{
+	snprintf(text, FOUND_NAME_MAX, "\"%s\" (0x%016" PRIx64 ")", node->description,
+		 node->by_guid.key);
+	return text;
+}
+
+static void say_silent_neighbour(const struct graph *graph, const struct found_node *node,
+				 unsigned number)
+{
+	char name[FOUND_NAME_MAX], path[4 * MDL_MAX_HOPS + 16] = ", path 0",
+							   *end = strchr(path, '\0');
+	int result = node->ports[number].silence;
+	const char *cause = tool_failure(result);
+	struct mdl_address to;
+
+	if (graph_route(graph, node, number, true, &to))
+		for (unsigned hop = 0; hop < to.hop_count; hop++)
+			end += sprintf(end, ",%u", to.path[hop]);
+	else
+		*path = '\0';
+	if (result == -ENOTUNIQ)
+		cause = "it has the GUID of another node";
+	else if (result == -EBADMSG)
+		cause = "its NodeInfo makes no sense";
+	say("the node behind port %u of %s%s: %s", number, found_name(node, name), path, cause);
+}
+
+size_t graph_say_gaps(const struct graph *graph)
+{
+	char name[FOUND_NAME_MAX];
+	size_t gaps = 0;
+
+	for (size_t i = 0; i < graph->count; i++) {
+		const struct found_node *node = graph->nodes[i];
+
+		if (node->failure) {
+			say("%s, asked for %s: %s", found_name(node, name),
+			    mdl_attribute_find(MDL_CLASS_SMP, node->failed_attribute)->name,
+			    tool_failure(node->failure));
+			gaps++;
+		}
+		for (unsigned number = 1; number <= node->port_count; number++) {
+			if (node->ports[number].silence && !node->ports[number].peer) {
+				say_silent_neighbour(graph, node, number);
+				gaps++;
+			}
+		}
+	}
+	return gaps;
+}
