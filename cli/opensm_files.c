@@ -19,7 +19,6 @@ static const struct {
 	const char *key, *file;
 } policies[] = {
 	{ "partition_config_file", "partitions.conf" },
-	{ "qos_policy_file", "qos-policy.conf" },
 	{ "prefix_routes_file", "prefix-routes.conf" },
 	{ "per_module_logging_file", "per-module-logging.conf" },
 	{ "torus_config", "torus-2QoS.conf" },
@@ -37,6 +36,9 @@ static int write_config(const struct directory *directory)
 	for (size_t i = 0; i < ARRAY_SIZE(policies); i++)
 		fprintf(file, "%s %s/" OPENSM_FILES "/%s\n", policies[i].key,
 			fits ? directory->path : "/nonexistent", policies[i].file);
+	/* With --qos, OpenSM logs an error for an absent policy unless it is the default one. */
+	if (!access("/etc/opensm/qos-policy.conf", F_OK))
+		fputs("qos_policy_file /nonexistent/qos-policy.conf\n", file);
 	return fclose(file) ? say_errno("cannot write %s", path) : 0;
 }
 

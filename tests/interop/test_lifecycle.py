@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import stat
 from pathlib import Path
@@ -119,3 +120,26 @@ def test_exec_becomes_the_command(madloom):
 def test_run_returns_the_commands_output_and_status(madloom, script, status):
     result = madloom.call("run", "--", "sh", "-c", f"echo hello; {script}")
     assert (result.status, result.stdout) == (status, "hello\n")
+
+
+def test_run_fails_when_its_server_is_killed(madloom):
+    run = madloom.start_run()
+    server = madloom.fabric_of(run).status()["pid"]
+    os.kill(server, signal.SIGKILL)
+    wait_for(lambda: not is_alive(server))
+    result = run.finish()
+    assert result.status == 125
+    assert "server" in result.stderr
+
+
+def test_server_ends_when_its_directory_is_removed(madloom):
+    fabric = madloom.serve()
+    pids = fabric.pids()
+    shutil.rmtree(fabric.directory)
+    wait_for(lambda: not any(map(is_alive, pids)))
+
+
+def test_an_opensm_of_the_users_own_keeps_its_cache_in_the_fabrics_directory(madloom):
+    fabric = madloom.serve("--sm", "none")
+    fabric.exec("opensm", "--once", "-F", "/dev/null", "-f", madloom.home / "opensm.log")
+    assert list(fabric.directory.rglob("guid2lid"))

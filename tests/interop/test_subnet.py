@@ -7,7 +7,8 @@ from collections import Counter
 import pytest
 
 from support import parse
-from support.paths import FATTREE, REAL_TOPOLOGIES, SAME_TOPOLOGY, TOPOLOGIES
+from support.lab import STORE2
+from support.paths import FATTREE, LAB, REAL_TOPOLOGIES, SAME_TOPOLOGY, TOPOLOGIES
 
 SLOW_FILE_SIZE = 1_000_000
 
@@ -90,3 +91,14 @@ def test_static_routes_are_minimal(madloom):
     hops = Counter(len(parse.ibtracert(fabric.exec("ibtracert", own, lid))) for lid in lids)
     # Itself; its leaf; a host and 2 spines; a leaf and 4 cores; 2 hosts and 6 spines; and so on.
     assert hops == {0: 1, 1: 1, 2: 3, 3: 5, 4: 8, 5: 6, 6: 12}
+
+
+@pytest.mark.parametrize("manager", ["opensm", "static"])
+def test_manager_can_run_on_an_adapters_second_port(madloom, manager):
+    fabric = madloom.serve("-t", LAB, "--sm", manager, "--sm-host", "store mlx4_0:2")
+    assert parse.fields(fabric.exec("smpquery", "-D", "portinfo", "0"))["SMLid"] == str(STORE2.lid)
+
+
+def test_qos_needs_no_policy_file(madloom):
+    fabric = madloom.serve("--sm-arg=--qos")
+    assert parse.opensm_errors(fabric.opensm_log()) == []
