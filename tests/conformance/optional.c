@@ -110,6 +110,7 @@ static void removal(void)
 	pthread_create(&reader.thread, NULL, wait_in_read, &reader);
 	pthread_create(&poller.thread, NULL, wait_in_poll, &poller);
 	usleep(QUIET * 1000);
+	/* NOLINTNEXTLINE(cert-env33-c): the option is a shell command by design */
 	if (system(remove_command))
 		die("the removal command failed");
 	sleep(1);

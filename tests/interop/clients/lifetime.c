@@ -51,8 +51,9 @@ void killed_strangers(const char *variant)
 	for (; kills < ROUNDS; kills++) {
 		pid_t child = fork();
 
-		while (!child)
-			use_own_descriptors(NULL);
+		if (!child)
+			for (;;)
+				use_own_descriptors(NULL);
 		usleep(random_below(4000));
 		device_exchange(fd, 2 * kills);
 		kill_child(child);
