@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/umad_header.h"
+#include "engine/engine.h"
 
 enum { IOCTL_ARGUMENT_MAX = 64 };
 /* Linux has no limit but memory. Near ours each write waits for its verdict, and so can fail. */
@@ -191,7 +192,13 @@ static bool obey(struct client *client, struct record *record)
 
 static unsigned drain(struct client *client)
 {
-	return listen_drain((struct umad_file *)client, RING_SLOTS);
+	struct engine_port *port = client->port->provided;
+	unsigned count = listen_drain((struct umad_file *)client, RING_SLOTS);
+
+	/* Linux handles a local SMP inside write(), so nothing that follows may cancel it. */
+	while (!list_is_empty(&port->local))
+		send_run_local(&port->run_local);
+	return count;
 }
 
 static void umad_close(struct object *object)

@@ -59,6 +59,10 @@ def test_what_was_written_is_sent_although_its_writer_has_gone(fabric, ending):
     assert fabric.exec(*PYTHON_CLIENT, "last_words", ending) == "True\n"
 
 
+def test_local_smps_are_handled_although_their_agent_has_gone(fabric):
+    assert fabric.exec(*PYTHON_CLIENT, "last_local_words") == "1500\n"
+
+
 @pytest.mark.parametrize("way", ["poll", "epoll"])
 def test_killed_sibling_leaves_a_shared_descriptor_in_order(fabric, way):
     assert fabric.exec(CLIENT, "killed-siblings", way) == "kills=150 wrong=0\n"

@@ -20,6 +20,7 @@ REGISTER_AGENT2, UNREGISTER_AGENT = 0xc0281b04, 0x40041b02
 HEADER, MAD, VENDOR_HEADER, SA_HEADER = 64, 256, 40, 56
 SA, PLAIN, VENDOR, DIRECTED, OUI = 0x03, 0x0f, 0x3a, 0x81, 0x001405
 GET, SEND, GET_TABLE, RESPONSE = 0x01, 0x03, 0x12, 0x80
+PORT_INFO, SM_INFO = 0x15, 0x20
 PATIENT = 60_000
 ISSM = "/dev/infiniband/issm0"
 PORT = Path("/sys/class/infiniband/mlx5_0/ports/1")
@@ -66,6 +67,12 @@ def description_request(tid, path=(), timeout=PATIENT, agent=0):
     route = bytes(8) + b"\xff" * 4 + bytes(92) + bytes([0, *path]).ljust(128, b"\0")
     request = bytearray(message(DIRECTED, GET, tid, 0xffff, timeout, agent, route))
     request[HEADER + 7] = len(path)
+    return request
+
+
+def smp(attribute, tid, timeout=PATIENT):
+    request = description_request(tid, timeout=timeout)
+    struct.pack_into(">H", request, HEADER + 16, attribute)
     return request
 
 
@@ -199,6 +206,20 @@ def last_words(way):
         os.kill(os.getpid(), signal.SIGKILL)
     os.wait()
     say([tid_of(read_whole(receiver)) & 0xffffffff for _ in range(1000)] == list(range(1000)))
+
+
+def last_local_words():
+    """The SMA leaves SMInfo to the manager, who so sees each local SMP that was handled."""
+    manager, fencer, seen = open_agent(DIRECTED, GET), open_agent(DIRECTED), 0
+    for number in range(300):
+        fd = open_agent(DIRECTED)
+        for request in [smp(SM_INFO, tid, timeout=0) for tid in range(5)]:
+            os.write(fd, request)
+        fcntl.ioctl(fd, UNREGISTER_AGENT, bytes(4))
+        os.close(fd)
+        describe(fencer, number)
+        seen += count_waiting(manager)
+    say(seen)
 
 
 def long_messages_for_two():
