@@ -15,7 +15,7 @@
 
 #include <stdint.h>
 
-#define PROTOCOL_MAGIC UINT32_C(0x6d646c03)
+#define PROTOCOL_MAGIC UINT32_C(0x6d646c04)
 #define PROTOCOL_SOCKET "socket"
 #define PROTOCOL_HOSTS "hosts"
 #define PROTOCOL_ROOT_VARIABLE "MADLOOM_ROOT"
@@ -28,6 +28,7 @@ enum record_type {
 	RECORD_OPEN_UMAD = 1, /* struct open_request; the connection becomes the descriptor */
 	RECORD_OPEN_ISSM, /* likewise; the reply waits for the port unless value is O_NONBLOCK */
 	RECORD_REFRESH,	  /* value is a host: bring its cap_mask and counter files up to date */
+	RECORD_REAP,	  /* the reply comes when every device that was closed is gone */
 	RECORD_COMMAND,	  /* words, each ending in NUL; the reply holds the text to show */
 
 	/* Calls on an open umad descriptor. The reply goes to the socket attached to the record. */

@@ -98,6 +98,10 @@ static bool obey(struct connection *connection, struct record *record)
 				 hosts_refresh(connection->server, (uint64_t)record->header.value),
 				 "");
 		return false;
+	case RECORD_REAP:
+		clients_reap(connection->server, NULL);
+		connection_reply(connection, 0, "");
+		return false;
 	case RECORD_COMMAND:
 		return run_command(connection, record);
 	default:

@@ -220,21 +220,14 @@ int table_limit(void)
 	return limit;
 }
 
-static void for_each_marked(unsigned int first, unsigned int last, bool (*visit)(int fd))
+bool table_update_range(unsigned int first, unsigned int last)
 {
+	bool found = false;
+
 	for (unsigned int fd = first; fd <= last && fd < (unsigned int)table_limit(); fd++)
 		if (table_is_marked((int)fd))
-			visit((int)fd);
-}
-
-void table_doubt_range(unsigned int first, unsigned int last)
-{
-	for_each_marked(first, last, mark);
-}
-
-void table_update_range(unsigned int first, unsigned int last)
-{
-	for_each_marked(first, last, table_update);
+			found |= table_update((int)fd);
+	return found;
 }
 
 void table_note_removal(const struct descriptor *descriptor)

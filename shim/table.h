@@ -18,17 +18,11 @@ bool table_lookup(int fd, struct descriptor *descriptor);
 /* No descriptor from this number on has ever been marked. */
 int table_limit(void);
 
-/*
- * The descriptors from @first to @last are about to be closed. Another thread can be given their
- * numbers before the closer has updated them, so what the kernel has said of them no longer counts.
- */
-void table_doubt_range(unsigned int first, unsigned int last);
-
-/* @fd has come to mean something else. Returns whether it is now marked. */
+/* Forgets what the kernel has said of @fd, and asks again. Returns whether it is a device. */
 bool table_update(int fd);
 
-/* The descriptors from @first to @last may have been closed. */
-void table_update_range(unsigned int first, unsigned int last);
+/* Updates the marked descriptors from @first to @last. Returns whether any is a device. */
+bool table_update_range(unsigned int first, unsigned int last);
 
 /* The server has hung up. One that was killed could not say so in the page. */
 void table_note_removal(const struct descriptor *descriptor);

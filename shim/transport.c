@@ -110,6 +110,15 @@ void transport_refresh(void)
 	close_if_open(&fd);
 }
 
+void transport_await_close(void)
+{
+	int fd = -1;
+
+	if (root_get())
+		WITHOUT_CANCEL(fd = connect_with(&(struct request){ .type = RECORD_REAP }));
+	close_if_open(&fd);
+}
+
 static int send_request(const struct descriptor *descriptor, const struct request *request,
 			int attached)
 {

@@ -19,6 +19,9 @@ int transport_open(const struct device *device, bool nonblocking);
 /* Has the server update the host's live sysfs files. Without one they stay as they are. */
 void transport_refresh(void);
 
+/* Returns once the server has released the devices that are closed. No cancellation point. */
+void transport_await_close(void);
+
 int transport_map(const struct descriptor *descriptor, struct file_page **page);
 void transport_unmap(struct file_page *page);
 

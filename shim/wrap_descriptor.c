@@ -10,16 +10,31 @@
 
 #include "shim/libc.h"
 #include "shim/table.h"
+#include "shim/transport.h"
 
-/* Evaluates to @call, which closes the descriptors from @first to @last. */
-#define CLOSING(first, last, call)                                               \
-	({                                                                       \
-		int result_;                                                     \
-                                                                                 \
-		table_doubt_range((unsigned int)(first), (unsigned int)(last));  \
-		result_ = (call);                                                \
-		table_update_range((unsigned int)(first), (unsigned int)(last)); \
-		result_;                                                         \
+/* On Linux a device's agents, or its IsSM bit, are gone when the last close() returns. */
+static void finish_closing(unsigned int first, unsigned int last, bool had_device)
+{
+	int saved = errno;
+
+	table_update_range(first, last);
+	if (had_device)
+		transport_await_close();
+	errno = saved;
+}
+
+/*
+ * Evaluates to @call, which closes the descriptors from @first to @last. Another thread can be
+ * given their numbers before it returns, so they are updated beforehand as well.
+ */
+#define CLOSING(first, last, call)                                                         \
+	({                                                                                 \
+		unsigned int first_ = (unsigned int)(first), last_ = (unsigned int)(last); \
+		bool had_device_ = table_update_range(first_, last_);                      \
+		int result_ = (call);                                                      \
+                                                                                           \
+		finish_closing(first_, last_, had_device_);                                \
+		result_;                                                                   \
 	})
 
 EXPORT(int, close, (int fd))
@@ -46,10 +61,10 @@ EXPORT(int, close_range, (unsigned int first, unsigned int last, int flags))
 EXPORT(void, closefrom, (int first))
 {
 	unsigned int lowest = first < 0 ? 0 : (unsigned int)first;
+	bool had_device = table_update_range(lowest, UINT_MAX);
 
-	table_doubt_range(lowest, UINT_MAX);
 	NEXT(closefrom)(first);
-	table_update_range(lowest, UINT_MAX);
+	finish_closing(lowest, UINT_MAX, had_device);
 }
 
 static int note_copy(int fd, int copy)
@@ -66,12 +81,12 @@ EXPORT(int, dup, (int fd))
 
 EXPORT(int, dup2, (int fd, int copy))
 {
-	return note_copy(fd, NEXT(dup2)(fd, copy));
+	return note_copy(fd, CLOSING(copy, copy, NEXT(dup2)(fd, copy)));
 }
 
 EXPORT(int, dup3, (int fd, int copy, int flags))
 {
-	return note_copy(fd, NEXT(dup3)(fd, copy, flags));
+	return note_copy(fd, CLOSING(copy, copy, NEXT(dup3)(fd, copy, flags)));
 }
 
 /* As in libc, a pointer is wide enough to carry any command's argument, or the lack of one. */

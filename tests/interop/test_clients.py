@@ -54,7 +54,7 @@ def test_writes_fail_at_once(fabric):
     assert fabric.exec(*PYTHON_CLIENT, "failing_writes") == "EINVAL EINVAL EIO EINVAL EIO\n"
 
 
-@pytest.mark.parametrize("ending", ["exit", "unregister"])
+@pytest.mark.parametrize("ending", ["exit", "unregister", "close"])
 def test_what_was_written_is_sent_although_its_writer_has_gone(fabric, ending):
     assert fabric.exec(*PYTHON_CLIENT, "last_words", ending) == "True\n"
 
@@ -147,6 +147,11 @@ def test_issm_can_only_be_held_and_is_until_its_last_close(fabric):
     assert fabric.exec(*PYTHON_CLIENT, "use_issm").splitlines() == [
         "write EINVAL", "ioctl ENOTTY", "second open EINTR", "while a copy is open True",
         "after the last close False"]
+
+
+@pytest.mark.parametrize("way", ["close", "dup2"])
+def test_closing_has_taken_effect_when_it_returns(fabric, way):
+    assert fabric.exec(*PYTHON_CLIENT, "ask_after_closing", way) == "stale=0\n"
 
 
 def test_second_opener_of_issm_sleeps_until_the_first_has_gone(fabric):

@@ -203,6 +203,8 @@ def last_words(way):
             os.write(fd, request)
         if way == "unregister":
             fcntl.ioctl(fd, UNREGISTER_AGENT, bytes(4))
+        elif way == "close":
+            os.close(fd)
         os.kill(os.getpid(), signal.SIGKILL)
     os.wait()
     say([tid_of(read_whole(receiver)) & 0xffffffff for _ in range(1000)] == list(range(1000)))
@@ -271,6 +273,20 @@ def use_issm():
     say("while a copy is open", is_sm())
     os.close(copy)
     say("after the last close", is_sm())
+
+
+def ask_after_closing(way):
+    """Counts the answers that still show IsSM. The exchange has the server watch the ring."""
+    fd, null, stale = open_agent(DIRECTED), os.open(os.devnull, os.O_RDONLY), 0
+    for tid in range(0, 4000, 2):
+        issm, request = os.open(ISSM, os.O_RDWR), smp(PORT_INFO, tid + 1)
+        describe(fd, tid)
+        os.close(issm) if way == "close" else os.dup2(null, issm)
+        os.write(fd, request)
+        stale += bool(struct.unpack_from(">I", read_whole(fd), HEADER + 64 + 20)[0] & 2)
+        if way != "close":
+            os.close(issm)
+    say(f"stale={stale}")
 
 
 def outlive_the_server(ask):
