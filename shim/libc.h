@@ -45,6 +45,14 @@ void *next_address(struct next_symbol *symbol);
 		pthread_setcancelstate(state_, &state_);                 \
 	} while (0)
 
+/*
+ * glibc runs these handlers on cancellation, and also when a signal handler jumps out of the call.
+ * That would leave pthread_cleanup_push()'s in a dead frame, for pthread_exit() to crash on.
+ */
+void cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handler)(void *),
+		  void *argument) __asm__("_pthread_cleanup_push");
+void cleanup_pop(struct _pthread_cleanup_buffer *buffer, int runs) __asm__("_pthread_cleanup_pop");
+
 /* Evaluates to libc's form of a result or negative errno. Success leaves errno as it was. */
 #define LIBC_RESULT(expression)                               \
 	({                                                    \

@@ -79,14 +79,15 @@ static int introduce(int fd, const struct request *request)
 
 static int connect_with(const struct request *request)
 {
+	struct _pthread_cleanup_buffer cleanup;
 	int fd, error;
 
 	WITHOUT_CANCEL(fd = channel_connect(root_get()->fabric));
 	if (fd < 0)
 		return fd == -EMFILE || fd == -ENFILE || fd == -ENOMEM ? fd : -ENODEV;
-	pthread_cleanup_push(close_if_open, &fd);
+	cleanup_push(&cleanup, close_if_open, &fd);
 	error = introduce(fd, request);
-	pthread_cleanup_pop(error);
+	cleanup_pop(&cleanup, error);
 	return error ? error : fd;
 }
 
@@ -170,16 +171,17 @@ static void close_pair(void *sockets)
 static int call(const struct descriptor *descriptor, const struct request *request,
 		struct record *reply)
 {
+	struct _pthread_cleanup_buffer cleanup;
 	int pair[2], error;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair))
 		return -errno;
-	pthread_cleanup_push(close_pair, pair);
+	cleanup_push(&cleanup, close_pair, pair);
 	error = send_request(descriptor, request, pair[1]);
 	close_if_open(&pair[1]);
 	if (!error)
 		error = await_reply(descriptor, pair[0], reply);
-	pthread_cleanup_pop(true);
+	cleanup_pop(&cleanup, true);
 	return error;
 }
 

@@ -72,13 +72,14 @@ static void abandon_read(void *argument)
 static int sleep_for_mail(const struct descriptor *descriptor, struct reader *reader)
 {
 	struct file_page *page = reader->hold.page;
+	struct _pthread_cleanup_buffer cleanup;
 	int error;
 
 	page->wants_bell = true;
 	reader->is_first_sleeper = !atomic_exchange(&page->has_sleeper, true);
-	pthread_cleanup_push(abandon_read, reader);
+	cleanup_push(&cleanup, abandon_read, reader);
 	error = transport_wait(descriptor, reader->is_first_sleeper);
-	pthread_cleanup_pop(false);
+	cleanup_pop(&cleanup, false);
 	stop_sleeping(reader);
 	return error;
 }

@@ -96,6 +96,11 @@ def test_blocked_read_honours_sa_restart(fabric, handler, result):
     assert fabric.exec(CLIENT, "interrupted-read", handler).split() == [result, result]
 
 
+@pytest.mark.parametrize("call", ["read", "issm"])
+def test_signal_handler_can_jump_out_of_a_blocked_call(fabric, call):
+    assert fabric.exec(CLIENT, "abandoned-call", call) == "in order\n"
+
+
 @pytest.mark.parametrize("build, symbols", [
     ("client", ["read", "poll", "open"]),
     ("client-fortified", ["__read_chk", "__poll_chk", "__open64_2"]),

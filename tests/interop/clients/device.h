@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #define DEVICE_PATH "/dev/infiniband/umad0"
+#define ISSM_PATH "/dev/infiniband/issm0"
 #define CHECK(condition) ((condition) ? (void)0 : fail(__FILE__, __LINE__, #condition))
 
 enum { MAD_SIZE = 256, PATIENT_MS = 30000 };

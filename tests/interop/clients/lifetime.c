@@ -159,7 +159,7 @@ static void *call_for_ever(void *argument)
 		else if (!strcmp(victim->call, "poll"))
 			poll(&(struct pollfd){ victim->fd, POLLIN, 0 }, 1, -1);
 		else if (!strcmp(victim->call, "issm"))
-			open("/dev/infiniband/issm0", O_RDWR);
+			open(ISSM_PATH, O_RDWR);
 		else
 			device_exchange(victim->fd, count++);
 	}
@@ -180,7 +180,7 @@ static int count_descriptors(void)
 
 void cancellation(const char *variant)
 {
-	int fd = device_open(0), issm = open("/dev/infiniband/issm0", O_RDWR);
+	int fd = device_open(0), issm = open(ISSM_PATH, O_RDWR);
 	int before = count_descriptors(), cancelled = 0;
 
 	CHECK(issm >= 0);

@@ -13,7 +13,7 @@ static const struct {
 	{ "own-descriptors", own_descriptors },	  { "killed-strangers", killed_strangers },
 	{ "number-reuse", number_reuse },	  { "racing-close", racing_close },
 	{ "cancellation", cancellation },	  { "busy-handler", busy_handler },
-	{ "interrupted-read", interrupted_read },
+	{ "interrupted-read", interrupted_read }, { "abandoned-call", abandoned_call },
 };
 
 int main(int argc, char **argv)

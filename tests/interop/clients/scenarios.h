@@ -18,5 +18,6 @@ void cancellation(const char *variant);
 /* signals.c */
 void busy_handler(const char *variant);
 void interrupted_read(const char *variant);
+void abandoned_call(const char *variant);
 
 #endif

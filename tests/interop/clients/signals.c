@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -105,4 +106,51 @@ void interrupted_read(const char *variant)
 		pthread_join(sleepers[i].thread, NULL);
 		puts(sleepers[i].result < 0 ? strerrorname_np(-sleepers[i].result) : "answer");
 	}
+}
+
+static sigjmp_buf escape;
+
+static void jump_out(int number)
+{
+	(void)number;
+	siglongjmp(escape, 1);
+}
+
+static void *block_until_jump(void *argument)
+{
+	struct sleeper *sleeper = argument;
+
+	if (!sigsetjmp(escape, 1)) {
+		sleeper->id = gettid();
+		if (fd >= 0)
+			device_take(fd);
+		else
+			open(ISSM_PATH, O_RDWR);
+	}
+	/* This runs whatever clean-up handlers the thread still has. */
+	pthread_exit(sleeper);
+}
+
+/* The old way to give a call a time limit. */
+void abandoned_call(const char *variant)
+{
+	int issm = open(ISSM_PATH, O_RDWR);
+	struct sleeper sleeper = { 0 };
+	void *result;
+
+	CHECK(issm >= 0);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = jump_out }, NULL);
+	fd = strcmp(variant, "read") ? -1 : device_open(0);
+	if (fd >= 0)
+		device_exchange(fd, 0);
+	CHECK(!pthread_create(&sleeper.thread, NULL, block_until_jump, &sleeper));
+	while (!sleeper.id)
+		sched_yield();
+	await_sleep(sleeper.id);
+	pthread_kill(sleeper.thread, SIGUSR1);
+	CHECK(!pthread_join(sleeper.thread, &result) && result == &sleeper);
+	if (fd >= 0)
+		device_exchange(fd, 1);
+	close(issm);
+	puts(open(ISSM_PATH, O_RDWR | O_NONBLOCK) < 0 ? strerrorname_np(errno) : "in order");
 }
