@@ -77,6 +77,13 @@ static int introduce(int fd, const struct request *request)
 	return take_verdict(&reply);
 }
 
+/* A fork in another thread may have copied the socket, and would keep its claim on issm alive. */
+static void hang_up(void *socket)
+{
+	shutdown(*(int *)socket, SHUT_RDWR);
+	close_if_open(socket);
+}
+
 static int connect_with(const struct request *request)
 {
 	struct _pthread_cleanup_buffer cleanup;
@@ -85,7 +92,7 @@ static int connect_with(const struct request *request)
 	WITHOUT_CANCEL(fd = channel_connect(root_get()->fabric));
 	if (fd < 0)
 		return fd == -EMFILE || fd == -ENFILE || fd == -ENOMEM ? fd : -ENODEV;
-	cleanup_push(&cleanup, close_if_open, &fd);
+	cleanup_push(&cleanup, hang_up, &fd);
 	error = introduce(fd, request);
 	cleanup_pop(&cleanup, error);
 	return error ? error : fd;
