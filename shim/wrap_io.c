@@ -54,6 +54,26 @@ WRAP_IO(readv, (int fd, const struct iovec *vector, int count), (fd, vector, cou
 WRAP_IO(writev, (int fd, const struct iovec *vector, int count), (fd, vector, count),
 	transfer_each(&descriptor, vector, count, true))
 
+/* A device has no offsets, and -1 asks for none. */
+static ssize_t transfer_at(const struct descriptor *descriptor, const struct iovec *vector,
+			   int count, off64_t offset, int flags, bool writing)
+{
+	if (offset != -1)
+		return offset < 0 ? -EINVAL : -ESPIPE;
+	return flags & ~RWF_HIPRI ? -EOPNOTSUPP : transfer_each(descriptor, vector, count, writing);
+}
+
+#define WRAP_IO_AT(name, offset_type, writing)                                                  \
+	WRAP_IO(name,                                                                           \
+		(int fd, const struct iovec *vector, int count, offset_type offset, int flags), \
+		(fd, vector, count, offset, flags),                                             \
+		transfer_at(&descriptor, vector, count, offset, flags, writing))
+
+WRAP_IO_AT(preadv2, off_t, false)
+WRAP_IO_AT(preadv64v2, off64_t, false)
+WRAP_IO_AT(pwritev2, off_t, true)
+WRAP_IO_AT(pwritev64v2, off64_t, true)
+
 EXPORT(ssize_t, __read_chk, (int fd, void *buffer, size_t count, size_t room))
 {
 	/* An overflow is libc's to report. */

@@ -50,6 +50,10 @@ def test_long_messages_reach_one_of_two_readers_whole(fabric):
     assert fabric.exec(*PYTHON_CLIENT, "long_messages_for_two") == "True 0\n"
 
 
+def test_preadv2_and_pwritev2_without_an_offset_are_readv_and_writev(fabric):
+    assert fabric.exec(*PYTHON_CLIENT, "vectors_at_no_offset") == "320 320 1 ESPIPE ENOTSUP\n"
+
+
 def test_writes_fail_at_once(fabric):
     assert fabric.exec(*PYTHON_CLIENT, "failing_writes") == "EINVAL EINVAL EIO EINVAL EIO\n"
 
@@ -157,6 +161,13 @@ def test_issm_can_only_be_held_and_is_until_its_last_close(fabric):
 @pytest.mark.parametrize("way", ["close", "dup2"])
 def test_closing_has_taken_effect_when_it_returns(fabric, way):
     assert fabric.exec(*PYTHON_CLIENT, "ask_after_closing", way) == "stale=0\n"
+
+
+def test_interrupted_open_of_issm_leaves_no_claim_with_a_forked_child(fabric):
+    client = fabric.start(*PYTHON_CLIENT, "give_up_issm_after_a_fork")
+    wait_for(lambda: fabric.status()["live"]["clients"] == 2)
+    client.tell("")
+    assert client.output() == "EINTR\nFalse\n"
 
 
 def test_second_opener_of_issm_sleeps_until_the_first_has_gone(fabric):

@@ -182,6 +182,13 @@ def with_other_descriptors():
     show(PATIENT)
 
 
+def vectors_at_no_offset():
+    fd, answer = open_agent(DIRECTED), bytearray(HEADER + MAD)
+    say(os.pwritev(fd, [description_request(1)], -1), os.preadv(fd, [answer], -1),
+        tid_of(answer) & 0xffffffff, outcome(os.preadv, fd, [answer], 0),
+        outcome(os.preadv, fd, [answer], -1, os.RWF_NOWAIT))
+
+
 def failing_writes():
     """Each comes right behind a write that the server may not have seen yet."""
     fd, seen = open_agent(DIRECTED), set()
@@ -273,6 +280,29 @@ def use_issm():
     say("while a copy is open", is_sm())
     os.close(copy)
     say("after the last close", is_sm())
+
+
+def give_up_issm_after_a_fork():
+    """Another thread forks while the open waits, which on Linux has no descriptor to copy yet."""
+    def interrupt(number, frame):
+        raise InterruptedError(errno.EINTR, "")
+
+    def fork_and_interrupt():
+        sys.stdin.readline()
+        if not os.fork():
+            os.close(fd)
+            os.close(release)
+            os.write(report, b".")
+            os._exit(len(os.read(released, 1)))
+        os.read(reports, 1)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+
+    fd, (released, release), (reports, report) = os.open(ISSM, os.O_RDWR), os.pipe(), os.pipe()
+    signal.signal(signal.SIGUSR1, interrupt)
+    threading.Thread(target=fork_and_interrupt).start()
+    say(outcome(os.open, ISSM, os.O_RDWR))
+    os.close(fd)
+    say(is_sm())
 
 
 def ask_after_closing(way):
