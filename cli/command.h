@@ -8,6 +8,7 @@
 /* Beside EXIT_SUCCESS and EXIT_FAILURE. */
 enum exit_status {
 	EXIT_USAGE = 2, /* or bad input */
+	EXIT_DIFFERENT = 3,
 
 	/* Of commands that return a program's status. */
 	EXIT_OWN_FAILURE = 125,
@@ -35,7 +36,7 @@ struct command {
 };
 
 extern const struct command run_command, serve_command, exec_command, status_command, stop_command;
-extern const struct command ctl_command, sysfs_command, trace_command;
+extern const struct command ctl_command, sysfs_command, topo_command, trace_command;
 extern const struct command ports_command, discover_command, counters_command, query_command;
 extern const struct command join_command;
 

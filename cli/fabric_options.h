@@ -27,23 +27,18 @@ struct fabric_options {
 		OPTION_VALUE("sm-timeout", OPTION_SM_TIMEOUT), OPTION_VALUE("pcap", OPTION_PCAP), \
 		OPTION_VALUE("seed", OPTION_SEED), OPTION_VALUE("timing", OPTION_TIMING),         \
 		NAME_MAP_OPTION
-#define GENERATORS_HELP                                                           \
-	"                             fattree:RADIX,LEVELS[,PODS][,RATE]\n"       \
-	"                             rail:HOSTS,RAILS[,RADIX][,RATE]\n"          \
-	"                             dragonfly:GROUPS,SWITCHES[,HOSTS][,RATE]\n" \
-	"                             torus:XxY[xZ][,HOSTS][,RATE]\n"
-#define FABRIC_HELP                                                                                      \
-	"  -t, --topology SOURCE    a file of ibnetdiscover's output, or a generator:\n" GENERATORS_HELP \
-	"                           default: a small tree\n" NAME_MAP_HELP                               \
-	"      --sm KIND            opensm (the default); static, which sets LIDs and\n"                 \
-	"                           routes at once but has no SA; or none\n"                             \
-	"      --sm-host NODE       where the subnet manager runs; may be NODE:PORT\n"                   \
-	"      --sm-arg ARG         one more argument for OpenSM; may be repeated\n"                     \
-	"      --sm-timeout SECONDS how long OpenSM may take to bring the subnet up;\n"                  \
-	"                           default: 30, and 3 more for every 100 nodes\n"                       \
-	"      --pcap FILE          write every packet to FILE, for Wireshark\n"                         \
-	"      --seed N             of the faults' chances; default: 0\n"                                \
-	"      --timing KIND        instant (the default); or hardware, where hops and\n"                \
+#define FABRIC_HELP                                                                                  \
+	"  -t, --topology SOURCE    a file, - for standard input, or a generator:\n" GENERATORS_HELP \
+	"                           default: a small tree\n" NAME_MAP_HELP                           \
+	"      --sm KIND            opensm (the default); static, which sets LIDs and\n"             \
+	"                           routes at once but has no SA; or none\n"                         \
+	"      --sm-host NODE       where the subnet manager runs; may be NODE:PORT\n"               \
+	"      --sm-arg ARG         one more argument for OpenSM; may be repeated\n"                 \
+	"      --sm-timeout SECONDS how long OpenSM may take to bring the subnet up;\n"              \
+	"                           default: 30, and 3 more for every 100 nodes\n"                   \
+	"      --pcap FILE          write every packet to FILE, for Wireshark\n"                     \
+	"      --seed N             of the faults' chances; default: 0\n"                            \
+	"      --timing KIND        instant (the default); or hardware, where hops and\n"            \
 	"                           agents take time and too many SMPs are dropped\n"
 
 /* Takes in the option that option_next() has just returned, if it is one of FABRIC_OPTIONS. */

@@ -7,7 +7,9 @@
 
 /* Those without a letter. */
 enum option_code {
-	OPTION_DIR = 256,
+	OPTION_DIFF = 256,
+	OPTION_DIR,
+	OPTION_FORMAT,
 	OPTION_HOST,
 	OPTION_JSON,
 	OPTION_NAME_MAP,

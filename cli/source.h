@@ -6,6 +6,12 @@
 #include "madloom/fabric.h"
 #include "topology/topology.h"
 
+#define GENERATORS_HELP                                                           \
+	"                             fattree:RADIX,LEVELS[,PODS][,RATE]\n"       \
+	"                             rail:HOSTS,RAILS[,RADIX][,RATE]\n"          \
+	"                             dragonfly:GROUPS,SWITCHES[,HOSTS][,RATE]\n" \
+	"                             torus:XxY[xZ][,HOSTS][,RATE]\n"
+
 #define NAME_MAP_OPTION OPTION_VALUE("node-name-map", OPTION_NAME_MAP)
 #define NAME_MAP_HELP \
 	"      --node-name-map FILE descriptions by node GUID, as for the stock tools\n"

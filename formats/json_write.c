@@ -83,12 +83,12 @@ static void write_node(const struct topology_node *node, FILE *file)
 static void write_link(const struct topology_node *node, unsigned number, FILE *file)
 {
 	const struct topology_port *port = &node->ports[number];
+	char rate[RATE_NAME_MAX];
 
 	fprintf(file, "{\"from\": " GUID ", \"from_port\": %u, \"to\": " GUID ", \"to_port\": %u",
 		node->guid, number, port->peer->guid, port->peer_port);
 	if (port->rate.lanes && port->rate.speed)
-		fprintf(file, ", \"rate\": \"%ux%s\"}", port->rate.lanes,
-			speed_name(port->rate.speed));
+		fprintf(file, ", \"rate\": \"%s\"}", rate_name(port->rate, rate));
 	else
 		fputs(", \"rate\": null}", file);
 }
@@ -97,16 +97,10 @@ static void write_links(const struct topology *topology, FILE *file)
 {
 	const char *separator = "";
 
-	for (uint32_t i = 0; i < topology->node_count && !ferror(file); i++) {
-		const struct topology_node *node = topology->nodes[i];
-
-		for (unsigned number = 1; number <= node->port_count; number++) {
-			if (!topology_cable_starts(node, number))
-				continue;
-			fprintf(file, "%s\n    ", separator);
-			write_link(node, number, file);
-			separator = ",";
-		}
+	for_each_cable(topology, node, number) {
+		fprintf(file, "%s\n    ", separator);
+		write_link(node, number, file);
+		separator = ",";
 	}
 }
 

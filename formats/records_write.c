@@ -54,12 +54,13 @@ static void write_heading(const struct topology_node *node, FILE *file)
 	fputc('\n', file);
 }
 
-static void write_cable(const struct topology_node *node, unsigned number, FILE *file)
+static void write_port(const struct topology_node *node, unsigned number, FILE *file)
 {
 	const struct topology_port *port = &node->ports[number];
 	bool from_switch = node->type == MDL_NODE_SWITCH;
 	bool to_switch = port->peer->type == MDL_NODE_SWITCH;
 	const struct topology_port *far = &port->peer->ports[to_switch ? 0 : port->peer_port];
+	char rate[RATE_NAME_MAX];
 
 	fprintf(file, "[%u]", number);
 	if (!from_switch)
@@ -73,11 +74,7 @@ static void write_cable(const struct topology_node *node, unsigned number, FILE 
 	if (!from_switch)
 		fprintf(file, "lid %u lmc %u ", port->lid, port->lmc);
 	write_description(port->peer, file);
-	if (port->rate.lanes)
-		fprintf(file, " lid %u %ux%s\n", far->lid, port->rate.lanes,
-			speed_name(port->rate.speed));
-	else
-		fprintf(file, " lid %u ??%s\n", far->lid, speed_name(port->rate.speed));
+	fprintf(file, " lid %u %s\n", far->lid, rate_name(port->rate, rate));
 }
 
 static void write_nodes(const struct topology *topology, enum mdl_node_type type, FILE *file)
@@ -90,7 +87,7 @@ static void write_nodes(const struct topology *topology, enum mdl_node_type type
 		write_heading(node, file);
 		for (unsigned number = 1; number <= node->port_count; number++)
 			if (node->ports[number].peer)
-				write_cable(node, number, file);
+				write_port(node, number, file);
 	}
 }
 

@@ -6,7 +6,7 @@
 #include "cli/survey/discovery.h"
 #include "cli/survey/report.h"
 
-enum { OPTION_ALL = OPTION_OWN, OPTION_COUNT, OPTION_EVERY, OPTION_REPORT_FORMAT };
+enum { OPTION_ALL = OPTION_OWN, OPTION_COUNT, OPTION_EVERY };
 
 /* New descriptions and LIDs show in no counter. */
 #define TOPOLOGY_LIFE (300 * SECOND)
@@ -173,7 +173,7 @@ static void read_options(struct monitor *monitor, int argc, char **argv)
 			monitor->count = option_number(command, "--count", 1, INT64_MAX);
 		else if (code == OPTION_EVERY)
 			monitor->every = parse_seconds(optarg);
-		else if (code == OPTION_REPORT_FORMAT || code == OPTION_JSON)
+		else if (code == OPTION_FORMAT || code == OPTION_JSON)
 			monitor->format = parse_format(code == OPTION_JSON ? "json" : optarg);
 		else if (code == 'o')
 			monitor->output = optarg;
@@ -217,7 +217,7 @@ static const struct option options[] = {
 	OPTION_FLAG("all", OPTION_ALL),
 	OPTION_VALUE("count", OPTION_COUNT),
 	OPTION_VALUE("every", OPTION_EVERY),
-	OPTION_VALUE("format", OPTION_REPORT_FORMAT),
+	OPTION_VALUE("format", OPTION_FORMAT),
 	OPTION_FLAG("json", OPTION_JSON),
 	OUTPUT_OPTION,
 	WINDOW_OPTION,

@@ -27,15 +27,14 @@ static const char *link_layer(const struct mdl_port_info *port)
 	return port->link_layer == MDL_LINK_ETHERNET ? "Ethernet" : "InfiniBand";
 }
 
-static char *rate_name(const struct mdl_port_info *port, char text[16])
+static char *rate_of(const struct mdl_port_info *port, char text[RATE_NAME_MAX])
 {
-	snprintf(text, 16, "%ux%s", port->lanes, speed_name(port->speed));
-	return text;
+	return rate_name((struct rate){ port->lanes, port->speed }, text);
 }
 
 static void print_table(const struct mdl_port_info *ports, size_t count)
 {
-	char state[MDL_TEXT_MAX], physical[MDL_TEXT_MAX], rate[16],
+	char state[MDL_TEXT_MAX], physical[MDL_TEXT_MAX], rate[RATE_NAME_MAX],
 		description[4 * sizeof(ports->description)];
 	int width = sizeof("DEVICE") - 1;
 
@@ -49,7 +48,7 @@ static void print_table(const struct mdl_port_info *ports, size_t count)
 		       width, port->device, port->number,
 		       state_name("LinkState", port->state, state),
 		       state_name("PhysLinkState", port->physical_state, physical),
-		       port->state == MDL_PORT_DOWN ? "-" : rate_name(port, rate), port->lid,
+		       port->state == MDL_PORT_DOWN ? "-" : rate_of(port, rate), port->lid,
 		       port->sm_lid, link_layer(port), port->guid,
 		       escape(description, sizeof(description), port->description));
 }
@@ -70,7 +69,7 @@ static void print_json(const struct mdl_port_info *ports, size_t count)
 		json_add(json, "rate",
 			 port->state == MDL_PORT_DOWN ?
 				 NULL :
-				 json_object_new_string(rate_name(port, text)));
+				 json_object_new_string(rate_of(port, text)));
 		json_add_number(json, "lid", port->lid);
 		json_add_number(json, "lmc", port->lmc);
 		json_add_number(json, "sm_lid", port->sm_lid);

@@ -157,7 +157,7 @@ static int list_attributes(void)
 {
 	const struct mdl_attribute *attribute;
 
-	for (size_t i = 0; (attribute = mdl_attribute_at(i)); i++) {
+	for (size_t i = 0; (attribute = mdl_attribute_nth(i)); i++) {
 		const char *name = "any";
 
 		for (size_t c = 0; c < ARRAY_SIZE(classes); c++)

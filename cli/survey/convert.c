@@ -1,6 +1,5 @@
 /* From what a discovery has found to a topology, which every format can write. */
-#include <inttypes.h>
-#include <stdio.h>
+#include <errno.h>
 #include <stdlib.h>
 
 #include "cli/message.h"
@@ -9,7 +8,6 @@
 
 static int add_node(struct builder *builder, const struct found_node *found)
 {
-	char id[sizeof("S-0123456789abcdef")];
 	struct node_spec spec = {
 		.type = found->type,
 		.description = span_of(found->description),
@@ -21,11 +19,8 @@ static int add_node(struct builder *builder, const struct found_node *found)
 		.enhanced_port0 = found->enhanced_port0,
 	};
 	struct topology_node *node;
-	int error;
+	int error = builder_add_node(builder, &spec, &node);
 
-	snprintf(id, sizeof(id), "%c-%016" PRIx64, "?HSR"[found->type], spec.guid);
-	spec.id = span_of(id);
-	error = builder_add_node(builder, &spec, &node);
 	if (error)
 		return error;
 	for (unsigned port = topology_first_end_port(node); port <= topology_last_end_port(node);
@@ -57,12 +52,14 @@ static int add_cables(struct builder *builder, const struct found_node *found)
 	return error;
 }
 
-int graph_to_topology(const struct graph *graph, struct topology **topology)
+int graph_to_topology(const struct graph *graph, const char *name_map, struct topology **topology)
 {
 	struct log log = { .write = say_logged };
 	struct builder builder;
 	int error = builder_init(&builder, "the fabric", &log);
 
+	builder.as_found = true;
+	builder.opts.name_map = name_map;
 	for (size_t i = 0; i < graph->count && !error; i++)
 		error = add_node(&builder, graph->nodes[i]);
 	for (size_t i = 0; i < graph->count && !error; i++)
@@ -74,7 +71,7 @@ int graph_to_topology(const struct graph *graph, struct topology **topology)
 	*topology = error ? NULL : builder.topology;
 	if (!error)
 		return EXIT_SUCCESS;
-	say("%s", log.error);
+	say("%s", error == -ENOMEM ? "out of memory" : log.error);
 	topology_free(builder.topology);
 	return EXIT_FAILURE;
 }

@@ -75,6 +75,6 @@ char *found_name(const struct found_node *node, char text[FOUND_NAME_MAX]);
 size_t graph_say_gaps(const struct graph *graph);
 
 /* Says what failed, and returns an exit status. */
-int graph_to_topology(const struct graph *graph, struct topology **topology);
+int graph_to_topology(const struct graph *graph, const char *name_map, struct topology **topology);
 
 #endif

@@ -157,7 +157,7 @@ static void dump_node(struct command *command, const struct node *node)
 	      node->id.port_count, node_name(node), node->id.guid);
 	for (unsigned number = first_end_port(node); number <= node->id.port_count; number++) {
 		const struct node_port *port = &node->ports[number];
-		struct rate rate = port_rate(port);
+		char rate[RATE_NAME_MAX];
 
 		print(command, "  [%u] %s", number, states[port_state(port)]);
 		if (is_end_port(port))
@@ -165,7 +165,7 @@ static void dump_node(struct command *command, const struct node *node)
 			      (unsigned)port_get(port, MDL_PORT_INFO_LMC),
 			      (unsigned)port_get(port, MDL_PORT_INFO_SM_LID));
 		if (port->peer && port_is_linked(port))
-			print(command, " %ux%s to %s", rate.lanes, speed_name(rate.speed),
+			print(command, " %s to %s", rate_name(port_rate(port), rate),
 			      port_name(port->peer, name));
 		print(command, "\n");
 	}

@@ -63,14 +63,13 @@ void route_show(struct command *command)
 		fail(command, -ENETUNREACH, "%s has no LID", port_name(to.port, name));
 	for (struct node_port *at = from.port; !command->error && end_port_of(at) != to.port;) {
 		struct node_port *out = next_hop(command, at, to.lid, visit);
-		struct rate rate;
+		char rate[RATE_NAME_MAX];
 
 		if (!out)
 			return;
 		at = out->peer;
-		rate = port_rate(out);
-		print(command, "%s -> %s %ux%s%s\n", port_name(out, name), port_name(at, peer),
-		      rate.lanes, speed_name(rate.speed),
+		print(command, "%s -> %s %s%s\n", port_name(out, name), port_name(at, peer),
+		      rate_name(port_rate(out), rate),
 		      port_state(out) == MDL_PORT_ACTIVE ? "" : ", not Active");
 		if (is_end_port(at) && at != to.port)
 			fail(command, -ENETUNREACH, "the route to LID %u ends at %s", to.lid, peer);

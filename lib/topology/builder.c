@@ -131,8 +131,9 @@ int builder_add_node(struct builder *builder, const struct node_spec *spec,
 	int error;
 
 	if (!id.start) {
-		snprintf(usual_id, sizeof(usual_id), "%c-%016" PRIx64, "?HSR"[spec->type],
-			 spec -> guid);
+		char letter = "?HSR"[spec->type];
+
+		snprintf(usual_id, sizeof(usual_id), "%c-%016" PRIx64, letter, spec->guid);
 		id = span_of(usual_id);
 	}
 	error = check_node(builder, spec, id);
@@ -195,19 +196,16 @@ static struct rate complete(struct rate rate, struct rate other)
 			      rate.speed ? rate.speed : other.speed };
 }
 
-static struct rate agree_on_rate(struct builder *builder, struct rate old, struct rate new)
+static struct rate agree_on_rate(struct builder *builder, struct rate known, struct rate given)
 {
-	old = complete(old, new);
-	new = complete(new, old);
-	if (old.lanes == new.lanes && old.speed == new.speed)
-		return old;
-	builder_doubt(builder, DOUBT_RATES_DIFFER);
-	/* QDR and FDR10 have one nominal rate. */
-	if (rate_megabits(old) == rate_megabits(new))
-		return old.speed < new.speed || (old.speed == new.speed &&old.lanes < new.lanes) ?
-			       old :
-			       new;
-	return rate_megabits(old) < rate_megabits(new) ? old : new;
+	int order;
+
+	known = complete(known, given);
+	given = complete(given, known);
+	order = rate_compare(known, given);
+	if (order)
+		builder_doubt(builder, DOUBT_RATES_DIFFER);
+	return order < 0 ? known : given;
 }
 
 static void plug(struct cable_end end, struct cable_end other, struct rate rate)

@@ -97,6 +97,7 @@ static int invent_missing(struct builder *builder, struct topology_node *node,
 
 	if (!node->guid) {
 		node->guid = invent_node_guid(topology, node, counters);
+		node->guid_assumed = true;
 		error = guids_claim_node(builder, node);
 	}
 	counters->following[node->type] = node->guid + guids_taken_by(node);

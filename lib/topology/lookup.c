@@ -262,3 +262,13 @@ int topology_find_host(const struct topology *topology, const char *name, struct
 	qsort(host->devices, host->device_count, sizeof(host->devices[0]), compare_devices);
 	return 0;
 }
+
+struct topology_node *topology_sole_described(const struct topology *topology,
+					      const char *description)
+{
+	struct span text = span_trim(span_of(description));
+	struct topology_node *node =
+		text.length ? index_find_description(topology, text, NULL) : NULL;
+
+	return node && !index_find_description(topology, text, node) ? node : NULL;
+}

@@ -1,8 +1,8 @@
 /*
  * Reads the output of `ibnetdiscover -p`, which has a line for each port:
  *
- *	SW  2  7 0x0000000000000020 4x QDR - CA  5  1 0x0000000000000011 ( 'leaf1' - 'node01 HCA-1'
- *) SW  2  8 0x0000000000000020 4x SDR                                 'leaf1'
+ *	SW 2 7 0x0000000000000020 4x QDR - CA 5 1 0x0000000000000011 ( 'leaf1' - 'n1 HCA-1' )
+ *	SW 2 8 0x0000000000000020 4x SDR 'leaf1'
  *
  * It knows only port GUIDs, so a first pass works out which nodes there are, and a second cables
  * them.

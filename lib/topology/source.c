@@ -91,7 +91,8 @@ static int convert_utf16(struct source *source, bool is_big_endian)
 		end = utf8_put(end, code);
 	}
 	free(source->buffer);
-	*source = (struct source){ { buffer, (size_t)(end - buffer) }, buffer };
+	source->buffer = buffer;
+	source->text = (struct span){ buffer, (size_t)(end - buffer) };
 	return 0;
 }
 

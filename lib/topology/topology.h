@@ -26,6 +26,7 @@ struct topology_node {
 	uint64_t guid, system_guid; /* never 0 */
 	uint32_t vendor_id;
 	uint16_t device_id;
+	bool guid_assumed; /* it is made up, and identifies no hardware */
 	bool enhanced_port0;
 	uint8_t port_count;
 	struct topology_port *ports; /* [0] to [port_count] */
@@ -48,6 +49,22 @@ static inline bool topology_cable_starts(const struct topology_node *node, unsig
 
 	return port->peer &&
 	       (port->peer == node ? number < port->peer_port : node->index < port->peer->index);
+}
+
+/* Visits each cable once, at port @number of @node. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): they are declared here */
+#define for_each_cable(topology, node, number)                                           \
+	for (uint32_t index_ = 0; index_ < (topology)->node_count; index_++)             \
+		for (const struct topology_node *node = (topology)->nodes[index_]; node; \
+		     node = NULL)                                                        \
+			for (unsigned number = 1; number <= node->port_count; number++)  \
+				if (topology_cable_starts(node, number))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Whether the source said how fast a port's cable is. */
+static inline bool topology_rate_is_known(const struct topology_port *port)
+{
+	return !port->rate_assumed && rate_megabits(port->rate);
 }
 
 /* A line of a file; 0 stands for the file as a whole. */
@@ -99,6 +116,10 @@ void topology_free(struct topology *topology);
  */
 int topology_find_node(const struct topology *topology, const char *name, struct log *log,
 		       struct topology_node **node);
+
+/* The node whose description this is, unless it is blank or several have it. */
+struct topology_node *topology_sole_described(const struct topology *topology,
+					      const char *description);
 
 struct topology_place {
 	struct topology_node *node;

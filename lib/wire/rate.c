@@ -1,6 +1,7 @@
 #include "wire/rate.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -32,6 +33,22 @@ enum mdl_speed speed_parse(const char *name, size_t length)
 unsigned rate_megabits(struct rate rate)
 {
 	return rate.lanes * speeds[rate.speed].megabits;
+}
+
+int rate_compare(struct rate a, struct rate b)
+{
+	if (rate_megabits(a) != rate_megabits(b))
+		return rate_megabits(a) < rate_megabits(b) ? -1 : 1;
+	return a.speed != b.speed ? a.speed - b.speed : a.lanes - b.lanes;
+}
+
+char *rate_name(struct rate rate, char text[RATE_NAME_MAX])
+{
+	if (rate.lanes)
+		snprintf(text, RATE_NAME_MAX, "%ux%s", rate.lanes, speed_name(rate.speed));
+	else
+		snprintf(text, RATE_NAME_MAX, "??%s", speed_name(rate.speed));
+	return text;
 }
 
 /* The fields have one bit set, counted from @slowest. */

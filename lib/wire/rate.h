@@ -20,6 +20,13 @@ enum mdl_speed speed_parse(const char *name, size_t length);
 /* The nominal rate of a whole link in Mb/s, as Linux reports it. */
 unsigned rate_megabits(struct rate rate);
 
+/* As strcmp(). Of two rates that are nominally one, as QDR and FDR10 are, the newer is faster. */
+int rate_compare(struct rate a, struct rate b);
+
+/* As "4xHDR", with "??" for the width or "???" for the speed if that is unknown. Returns @text. */
+enum { RATE_NAME_MAX = sizeof("255xFDR10") };
+char *rate_name(struct rate rate, char text[RATE_NAME_MAX]);
+
 /*
  * The rate that a port's PortInfo shows as active. @end_info is the PortInfo that has its
  * capabilities: on a switch, that of port 0. Only MlnxExtPortInfo can tell FDR10 from QDR.

@@ -74,17 +74,14 @@ int site_check_lids(struct site *site, uint64_t hosts, uint32_t adapters_each, u
 /* The builder chooses the device id that fits the rate. */
 static int add_node(struct site *site, struct node_spec spec, uint64_t port_guid)
 {
-	char id[sizeof("S-0123456789abcdef")];
 	struct topology_node *node;
-	int error;
+	int error = builder_add_node(site->builder, &spec, &node);
 
-	snprintf(id, sizeof(id), "%c-%016" PRIx64, spec.type == MDL_NODE_SWITCH ? 'S' : 'H',
-		 spec.guid);
-	spec.id = span_of(id);
-	error = builder_add_node(site->builder, &spec, &node);
-	if (!error)
-		node->ports[topology_first_end_port(node)].guid = port_guid;
-	return error;
+	if (error)
+		return error;
+	node->guid_assumed = true;
+	node->ports[topology_first_end_port(node)].guid = port_guid;
+	return 0;
 }
 
 int site_add_hosts(struct site *site, const char *stem, uint32_t count, uint32_t adapters_each)

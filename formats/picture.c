@@ -1,0 +1,243 @@
+#include "formats/picture.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "topology/index.h"
+
+/* What fits a page and stays legible. */
+enum { MOST_HOSTS = 32, MOST_IN_TIER = 48, MOST_IN_MESH = 128 };
+
+#define NO_BOX UINT32_MAX
+
+struct folding {
+	struct picture *picture;
+	const struct topology *topology;
+	const struct node_shape *shapes;
+	uint32_t *box_of; /* by node */
+	uint32_t *marks;  /* by node: the last tier whose pod it was found in */
+	const struct topology_node **queue;
+	const struct topology_node **sorted; /* by description, which is how boxes are numbered */
+};
+
+static void join(struct folding *folding, uint32_t number, const struct topology_node *node)
+{
+	struct box *box = &folding->picture->boxes[number];
+
+	if (!box->members++ || strverscmp(node->description, box->first->description) < 0)
+		box->first = node;
+	if (!box->last || strverscmp(node->description, box->last->description) > 0)
+		box->last = node;
+	box->tier = folding->shapes[node->index].tier;
+	folding->box_of[node->index] = number;
+}
+
+/*
+ * A pod is what hangs together in a tier and the one below it; for leaves, the one above. Its
+ * switches in the tier of @start share a box.
+ */
+static void fold_pod(struct folding *folding, const struct topology_node *start)
+{
+	uint32_t tier = folding->shapes[start->index].tier, other = tier == 1 ? 2 : tier - 1;
+	uint32_t box = folding->picture->box_count++;
+	size_t count = 0;
+
+	folding->queue[count++] = start;
+	folding->marks[start->index] = tier;
+	for (size_t at = 0; at < count; at++) {
+		const struct topology_node *node = folding->queue[at];
+		uint32_t own = folding->shapes[node->index].tier;
+
+		if (own == tier)
+			join(folding, box, node);
+		for (unsigned number = 1; number <= node->port_count; number++) {
+			const struct topology_node *peer = node->ports[number].peer;
+
+			if (!is_switch(peer) || folding->marks[peer->index] == tier ||
+			    folding->shapes[peer->index].tier != (own == tier ? other : tier))
+				continue;
+			folding->marks[peer->index] = tier;
+			folding->queue[count++] = peer;
+		}
+	}
+}
+
+/* In a mesh, what hangs together most is a switch's neighbours that are each other's too. */
+static void fold_clique(struct folding *folding, const struct topology_node *start)
+{
+	uint32_t box = folding->picture->box_count++;
+
+	join(folding, box, start);
+	for (unsigned number = 1; number <= start->port_count; number++) {
+		const struct topology_node *peer = start->ports[number].peer;
+		uint32_t known = 0;
+
+		if (!is_switch(peer) || folding->box_of[peer->index] != NO_BOX)
+			continue;
+		for (unsigned port = 1; port <= peer->port_count; port++)
+			known += peer->ports[port].peer &&
+				 folding->box_of[peer->ports[port].peer->index] == box;
+		if (known >= folding->picture->boxes[box].members)
+			join(folding, box, peer);
+	}
+}
+
+static void place_tier(struct folding *folding, uint32_t tier)
+{
+	const struct topology *topology = folding->topology;
+	bool is_mesh = folding->picture->shape.tiers == 1;
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		count += folding->shapes[i].tier == tier;
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		const struct topology_node *node = folding->sorted[i];
+
+		if (folding->shapes[node->index].tier != tier ||
+		    folding->box_of[node->index] != NO_BOX)
+			continue;
+		if (count <= (is_mesh ? MOST_IN_MESH : MOST_IN_TIER))
+			join(folding, folding->picture->box_count++, node);
+		else if (is_mesh)
+			fold_clique(folding, node);
+		else
+			fold_pod(folding, node);
+	}
+}
+
+static bool has_switch(const struct topology_node *node)
+{
+	for (unsigned number = 1; number <= node->port_count; number++)
+		if (is_switch(node->ports[number].peer))
+			return true;
+	return false;
+}
+
+static int by_description(const void *first, const void *second)
+{
+	const struct topology_node *a = *(const struct topology_node *const *)first;
+	const struct topology_node *b = *(const struct topology_node *const *)second;
+	int order = strverscmp(a->description, b->description);
+
+	return order ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+static void place_nodes(struct folding *folding)
+{
+	const struct topology *topology = folding->topology;
+	uint32_t hosts = 0;
+
+	memcpy(folding->sorted, topology->nodes, topology->node_count * sizeof(void *));
+	qsort(folding->sorted, topology->node_count, sizeof(void *), by_description);
+	memset(folding->box_of, 0xff, topology->node_count * sizeof(*folding->box_of));
+	for (uint32_t tier = 1; tier <= folding->picture->shape.tiers && tier <= PICTURE_MOST_TIERS;
+	     tier++)
+		place_tier(folding, tier);
+	for (uint32_t i = 0; i < topology->node_count; i++)
+		hosts += !is_switch(topology->nodes[i]) && !is_aggregation_node(topology->nodes[i]);
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		const struct topology_node *node = folding->sorted[i];
+		bool is_folded = !is_switch(node) && has_switch(node) &&
+				 (hosts > MOST_HOSTS || is_aggregation_node(node));
+
+		if (folding->box_of[node->index] == NO_BOX && !is_folded)
+			join(folding, folding->picture->box_count++, node);
+	}
+}
+
+static void add_cable(struct folding *folding, const struct topology_node *node, unsigned number)
+{
+	struct picture *picture = folding->picture;
+	const struct topology_port *port = &node->ports[number];
+	uint32_t near = folding->box_of[node->index], far = folding->box_of[port->peer->index];
+	struct rate usual;
+	bool is_slow = shape_is_slow(&picture->shape, node, number, &usual);
+
+	if (is_aggregation_node(node) || is_aggregation_node(port->peer) ||
+	    (near == NO_BOX && far == NO_BOX))
+		return;
+	if (near == NO_BOX || far == NO_BOX || near == far) {
+		struct box *box = &picture->boxes[near == NO_BOX ? far : near];
+
+		box->inner_links += near == far;
+		box->hosts += near != far;
+		box->slow_links += is_slow;
+		return;
+	}
+	if (picture->boxes[near].tier != picture->boxes[far].tier ?
+		    picture->boxes[near].tier < picture->boxes[far].tier :
+		    near > far) {
+		near = far;
+		far = folding->box_of[node->index];
+	}
+	picture->lines[picture->line_count++] =
+		(struct line){ near, far, is_slow ? port->rate : (struct rate){ 0 }, 1 };
+}
+
+/* Slow ones come last, to be drawn on top. */
+static int compare_lines(const void *first, const void *second)
+{
+	const struct line *a = first, *b = second;
+	int order = rate_compare(a->rate, b->rate);
+
+	if (order)
+		return order;
+	if (a->upper != b->upper)
+		return a->upper < b->upper ? -1 : 1;
+	return (a->lower > b->lower) - (a->lower < b->lower);
+}
+
+static void merge_lines(struct picture *picture)
+{
+	uint32_t count = 0;
+
+	qsort(picture->lines, picture->line_count, sizeof(*picture->lines), compare_lines);
+	for (uint32_t i = 0; i < picture->line_count; i++) {
+		if (count && !compare_lines(&picture->lines[count - 1], &picture->lines[i]))
+			picture->lines[count - 1].count++;
+		else
+			picture->lines[count++] = picture->lines[i];
+	}
+	picture->line_count = count;
+}
+
+int picture_fold(struct picture *picture, const struct topology *topology)
+{
+	struct folding folding = {
+		.picture = picture,
+		.topology = topology,
+		.box_of = calloc(topology->node_count, sizeof(uint32_t)),
+		.marks = calloc(topology->node_count, sizeof(uint32_t)),
+		.queue = calloc(topology->node_count, sizeof(struct topology_node *)),
+		.sorted = calloc(topology->node_count, sizeof(struct topology_node *)),
+	};
+	int error = -ENOMEM;
+
+	*picture = (struct picture){
+		.boxes = calloc(topology->node_count, sizeof(struct box)),
+		.lines = calloc(topology->index->port_count, sizeof(struct line)),
+	};
+	if (folding.box_of && folding.marks && folding.queue && folding.sorted && picture->boxes &&
+	    picture->lines)
+		error = shape_find(&picture->shape, topology);
+	if (!error) {
+		folding.shapes = picture->shape.nodes;
+		place_nodes(&folding);
+		for_each_cable(topology, node, number)
+			add_cable(&folding, node, number);
+		merge_lines(picture);
+	}
+	free(folding.box_of);
+	free(folding.marks);
+	free(folding.queue);
+	free(folding.sorted);
+	return error;
+}
+
+void picture_release(struct picture *picture)
+{
+	shape_release(&picture->shape);
+	free(picture->boxes);
+	free(picture->lines);
+}
