@@ -6,7 +6,6 @@
 #include <err.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #include <madloom/fabric.h>
 
@@ -29,7 +28,7 @@ int main(int argc, char **argv)
 
 	result = mdl_get(agent, NULL, MDL_ATTR_NODE_INFO, 0, info, sizeof(info));
 	if (result)
-		errx(1, "%s", result < 0 ? strerror(-result) : mdl_status_text((uint16_t)result));
+		errx(1, "%s", mdl_result_text(result));
 	printf("node 0x%016" PRIx64 ", ports: %" PRIu64 "\n",
 	       mdl_field_get(info, MDL_NODE_INFO_GUID),
 	       mdl_field_get(info, MDL_NODE_INFO_NUM_PORTS));

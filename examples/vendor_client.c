@@ -24,7 +24,7 @@ static void fetched(const struct mdl_completion *completion, void *arg)
 	if (completion->error)
 		warnx("no response: %s", strerror(-completion->error));
 	else if (completion->status)
-		warnx("refused: %s", mdl_status_text(completion->status));
+		warnx("refused: %s", mdl_result_text(completion->status));
 	else
 		fetch->succeeded = fwrite(mdl_mad_data(mad), 1, mdl_mad_size(mad), stdout) ==
 				   mdl_mad_size(mad);

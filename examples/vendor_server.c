@@ -56,7 +56,7 @@ int main(int argc, char **argv)
 		.size = sizeof(server),
 		.mgmt_class = VENDOR_CLASS,
 		.oui = VENDOR_OUI,
-		.methods = { MDL_METHOD_BIT(MDL_METHOD_GET) },
+		.methods = { MDL_METHOD_GET },
 		.receive = receive,
 		.arg = &file,
 	};

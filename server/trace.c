@@ -81,7 +81,7 @@ static void add_address(struct trace *trace, const struct packet *packet)
 static void add_contents(struct trace *trace, const struct mad *mad)
 {
 	static const char *const types[] = { "?", "data", "ack", "stop", "abort" };
-	const uint8_t *data = (const uint8_t *)mad + mdl_data_offset(mad->mgmt_class);
+	const uint8_t *data = (const uint8_t *)mad + class_data_offset(mad->mgmt_class);
 
 	if (mad->modifier)
 		add(trace, " modifier=0x%" PRIx32, be32toh(mad->modifier));
@@ -134,7 +134,7 @@ static void ended(struct tap *tap, const struct packet *packet, const struct nod
 	}
 	add(trace, "%" PRIu64 ".%06" PRIu64 " %s -> %s %s tid=0x%" PRIx64, time / SECOND,
 	    time % SECOND / MICROSECOND, port_name(origin, from), port_name(port, to),
-	    mdl_wire_name(&packet->mad, name), be64toh(packet->mad.tid));
+	    mad_name(&packet->mad, name), be64toh(packet->mad.tid));
 	add_address(trace, packet);
 	add_contents(trace, &packet->mad);
 	add(trace, "%s%s\n", reason ? " dropped: " : "", reason ? reason : "");

@@ -13,8 +13,6 @@
 extern "C" {
 #endif
 
-struct mdl_fabric;
-
 enum mdl_fabric_flag {
 	/* Leaves the ports in Init and the switches without routes, for a manager of your own. */
 	MDL_FABRIC_UNMANAGED = 1 << 0,

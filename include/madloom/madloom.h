@@ -12,8 +12,11 @@
  * - A handle is valid from its open until its own mdl_close(), whatever happens to its parent.
  *   Once the object is closing, calls on it return -ESHUTDOWN.
  * - An option struct begins with its size, and zero means the default. So does NULL.
+ *   Members named "reserved" must be zero; otherwise the call fails with -E2BIG, as it does for
+ *   options of a newer header that this library does not know.
  * - A call whose name ends in _at takes the place of its caller, for reports. Use the macro
  *   without the suffix. @site must be a string that is never freed.
+ * - MDL_API, and the macros whose names end in an underscore, are not part of the interface.
  */
 #ifndef MADLOOM_MADLOOM_H
 #define MADLOOM_MADLOOM_H
@@ -25,8 +28,9 @@ extern "C" {
 #endif
 
 #define MDL_QUOTE_(text) #text
-#define MDL_QUOTE(text) MDL_QUOTE_(text)
-#define MDL_HERE __FILE__ ":" MDL_QUOTE(__LINE__)
+#define MDL_QUOTE_VALUE_(text) MDL_QUOTE_(text)
+/* The @site of a call whose name ends in _at. */
+#define MDL_HERE __FILE__ ":" MDL_QUOTE_VALUE_(__LINE__)
 
 /* In C, options can be written in place: MDL_OPTS(mdl_port_opts, .device = "mlx5_1"). */
 #define MDL_OPTS(type, ...) (&(const struct type){ .size = sizeof(struct type), __VA_ARGS__ })
@@ -38,6 +42,10 @@ struct mdl_pool;
 struct mdl_mad;
 struct mdl_hold;
 struct mdl_mailbox;
+struct mdl_member;
+struct mdl_service;
+struct mdl_subscription;
+struct mdl_fabric;
 
 /* Events are flags. Those that pile up before a dispatch arrive together. */
 enum mdl_event {
@@ -78,7 +86,8 @@ MDL_API int mdl_context_free(struct mdl_context *context);
 
 /*
  * Blocks for at most @timeout_ms (-1 for ever) until there is work, and does a bounded amount of
- * it. Returns a positive number if there was any, 0, -EINTR, or -ESHUTDOWN after a shutdown.
+ * it. Returns a positive number if there was any, 0, or -EINTR. Returns -ESHUTDOWN at once after a
+ * shutdown, and when the context is closed and no callback is left to run.
  */
 MDL_API int mdl_dispatch(struct mdl_context *context, int timeout_ms);
 
@@ -108,10 +117,30 @@ MDL_API uint64_t mdl_now(struct mdl_context *context);
  * @context. */
 MDL_API const char *mdl_last_error(const struct mdl_context *context);
 
-/* A static text for a result of this library's: a negative errno, 0, or a MAD's status. */
+/*
+ * A static text for a result of this library's: a negative errno, 0, or a MAD's status. An errno
+ * gets the meaning that it has here, as "there is no SA" for -EHOSTUNREACH. The wording may change.
+ */
 MDL_API const char *mdl_result_text(int result);
 
 /* --- Any object: a context, port, agent, pool, or a handle of sa.h or fabric.h ------------- */
+
+/*
+ * In C11 a @handle of any other type, such as a mailbox, a MAD or the address of a handle, does not
+ * compile. A void pointer is taken on trust.
+ */
+#if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
+/* clang-format off */
+#define MDL_HANDLE_(handle) \
+	((void)_Generic((handle), void *: 0, struct mdl_context *: 0, struct mdl_port *: 0, \
+			struct mdl_agent *: 0, struct mdl_pool *: 0, struct mdl_member *: 0, \
+			struct mdl_service *: 0, struct mdl_subscription *: 0, \
+			struct mdl_fabric *: 0), \
+	 (handle))
+/* clang-format on */
+#else
+#define MDL_HANDLE_(handle) (handle)
+#endif
 
 /*
  * Closes an object and all beneath it, and gives up its handle. Each request that was in flight
@@ -123,21 +152,21 @@ MDL_API const char *mdl_result_text(int result);
  * given to mdl_context_free(). A NULL @handle is ignored, and @done is not called for it.
  */
 MDL_API int mdl_close_at(void *handle, void (*done)(void *arg), void *arg, const char *site);
-#define mdl_close(...) mdl_close_at(__VA_ARGS__, MDL_HERE)
+#define mdl_close(handle, ...) mdl_close_at(MDL_HANDLE_(handle), __VA_ARGS__, MDL_HERE)
 
 /*
  * Blocks: mdl_close(), then dispatches until the object is closed. There is no deadline; a wait
  * that grows long is explained in the log. After a shutdown it does not wait, and says -ESHUTDOWN.
  */
 MDL_API int mdl_close_wait_at(void *handle, const char *site);
-#define mdl_close_wait(handle) mdl_close_wait_at(handle, MDL_HERE)
+#define mdl_close_wait(handle) mdl_close_wait_at(MDL_HANDLE_(handle), MDL_HERE)
 
 /*
  * Keeps @handle valid, even past its mdl_close(), until mdl_release(). It does not delay closing.
  * Reports show the hold with a copy of @label. Returns 0 or -ENOMEM.
  */
 MDL_API int mdl_hold_at(void *handle, const char *label, struct mdl_hold **hold, const char *site);
-#define mdl_hold(...) mdl_hold_at(__VA_ARGS__, MDL_HERE)
+#define mdl_hold(handle, ...) mdl_hold_at(MDL_HANDLE_(handle), __VA_ARGS__, MDL_HERE)
 
 /*
  * Returns 0. A second release logs both call sites and returns -EALREADY, as long as the context's
@@ -168,6 +197,7 @@ struct mdl_port_info {
 	char device[64];
 	char description[72]; /* of the node */
 	uint64_t node_guid, guid, gid_prefix;
+	uint8_t gid[16]; /* the prefix and the GUID, as on the wire */
 	uint32_t capability_mask;
 	uint16_t lid, sm_lid;
 	uint8_t number; /* 0 on a switch */
@@ -237,8 +267,6 @@ MDL_API int mdl_pool_open_at(struct mdl_context *context, const struct mdl_pool_
 /* For a timeout or a number of retries, where 0 would mean the default. */
 enum { MDL_NONE = -1 };
 
-#define MDL_METHOD_BIT(method) (UINT64_C(1) << (method))
-
 struct mdl_agent_opts {
 	size_t size;
 	const char *name;      /* for reports; copied */
@@ -253,11 +281,12 @@ struct mdl_agent_opts {
 	uint64_t m_key; /* what its SMPs start with */
 
 	/*
-	 * A server names the request methods that it takes, in MDL_METHOD_BITs. Each has one owner
-	 * on a port. The ACKs of a long GetResp are routed as Gets, so its sender must own Get.
-	 * Requests that come while the pool has nothing to lend are lost.
+	 * A server lists the request methods that it takes, as { MDL_METHOD_GET, MDL_METHOD_SET };
+	 * zeros are skipped. Each has one owner on a port. The ACKs of a long GetResp are routed as
+	 * Gets, so its sender must own Get. Requests that come while the pool has nothing to lend
+	 * are lost.
 	 */
-	uint64_t methods[2];
+	uint8_t methods[128];
 	/* @mad is borrowed until the callback returns, unless that keeps it or replies with it. */
 	void (*receive)(struct mdl_agent *agent, struct mdl_mad *mad, void *arg);
 	void *arg;
@@ -289,6 +318,7 @@ struct mdl_address {
 	uint8_t gid[16];
 	uint8_t hop_count;
 	uint8_t path[MDL_MAX_HOPS]; /* the port to leave by at each hop: "0,1,7" is { 1, 7 } */
+	uint32_t reserved[5];
 };
 
 /* The most data that one MAD can carry by RMPP. */
@@ -308,7 +338,9 @@ MDL_API struct mdl_mad *mdl_mad_keep_at(struct mdl_mad *mad, const char *site);
 
 /*
  * Returns a loan, at any time, even after the context is freed. If @mad was already put or sent,
- * and is not yet lent again, this logs both call sites and returns -EALREADY.
+ * this logs both call sites and returns -EALREADY, as long as the buffer is not lent again and its
+ * pool's memory lasts: until that is closed, and its handle, agents and last loan are gone. Beyond
+ * those limits a second put is undefined, as a second free() is.
  */
 MDL_API int mdl_mad_put_at(struct mdl_mad *mad, const char *site);
 #define mdl_mad_put(mad) mdl_mad_put_at(mad, MDL_HERE)
@@ -349,8 +381,8 @@ struct mdl_completion {
 struct mdl_send_opts {
 	size_t size;
 	struct mdl_address to;
-	/* Those that are not zero are written into the header. A header with no method is a Get. */
-	uint8_t method;
+	/* These three replace what the header has, even if they are zero. */
+	uint8_t method; /* default: MDL_METHOD_GET */
 	uint16_t attribute;
 	uint32_t modifier;
 	/* Default: the agent's. With a timeout of MDL_NONE, or for a Send, no response is due. */
@@ -362,6 +394,9 @@ struct mdl_send_opts {
 /*
  * Sends @mad and takes it over, on failure too. On success @opts->done is called exactly once.
  * Sending never waits and cannot run out of memory.
+ *
+ * The MAD of a completion may be sent again, and is then a new request that @opts describe. Its
+ * data goes as it stands: after a response, that is the response's data, at the response's size.
  *
  * Returns an id above zero, which is never used again in this context; -ESHUTDOWN once the agent
  * is closing; -EINVAL for an address or a class that the port cannot send to; or -EALREADY, as

@@ -97,10 +97,6 @@ struct mdl_upkeep {
 	void (*changed)(const struct mdl_sa_result *result, void *arg); /* may be NULL */
 };
 
-struct mdl_member;
-struct mdl_service;
-struct mdl_subscription;
-
 enum mdl_join_state {
 	MDL_JOIN_FULL = 1 << 0,
 	MDL_JOIN_NON_MEMBER = 1 << 1,

@@ -15,6 +15,7 @@
 extern "C" {
 #endif
 
+/* Not part of the interface; nor is any name that ends in an underscore. */
 #define MDL_API __attribute__((visibility("default")))
 
 enum {
@@ -178,8 +179,11 @@ struct mdl_attribute {
 	uint8_t mgmt_class; /* MDL_CLASS_SMP stands for both SMP classes, and 0 for all */
 };
 
-/* These return static descriptions, or NULL. Names match in any letter case. */
-MDL_API const struct mdl_attribute *mdl_attribute_at(size_t index);
+/*
+ * These return static descriptions, or NULL. Names match in any letter case. @index counts from 0,
+ * and an attribute's may differ between releases.
+ */
+MDL_API const struct mdl_attribute *mdl_attribute_nth(size_t index);
 MDL_API const struct mdl_attribute *mdl_attribute_find(uint8_t mgmt_class, uint16_t id);
 MDL_API const struct mdl_attribute *mdl_attribute_named(const char *name);
 MDL_API const struct mdl_field_info *mdl_field_named(const struct mdl_attribute *attribute,
@@ -197,15 +201,6 @@ MDL_API char *mdl_field_format(const void *data, const struct mdl_field_info *fi
  * the value does not fit. On failure @data is unchanged.
  */
 MDL_API int mdl_field_parse(void *data, const struct mdl_field_info *field, const char *text);
-
-/* Names the MAD whose header is at @bytes, as in "SubnGetResp(PortInfo)". Returns @text. */
-MDL_API char *mdl_wire_name(const void *bytes, char text[MDL_TEXT_MAX]);
-
-/* A static text for a MAD status, as in "unsupported method or attribute". */
-MDL_API const char *mdl_status_text(uint16_t status);
-
-/* Where a class's attribute starts in a MAD, after all its headers. */
-MDL_API size_t mdl_data_offset(uint8_t mgmt_class);
 
 #ifdef __cplusplus
 }

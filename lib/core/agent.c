@@ -71,25 +71,37 @@ struct registration agent_registration(const struct mdl_agent_opts *opts)
 {
 	uint8_t mgmt_class = opts->mgmt_class;
 	bool is_second_version = mgmt_class == MDL_CLASS_SA || mgmt_class == MDL_CLASS_CONGESTION;
-
-	return (struct registration){
+	struct registration registration = {
 		.qp = !class_is_smp(mgmt_class),
 		.mgmt_class = mgmt_class,
 		.class_version = opts->class_version ? opts->class_version : 1 + is_second_version,
 		.oui = opts->oui,
-		.methods = { opts->methods[0], opts->methods[1] },
 		.rmpp_only = class_has_rmpp(mgmt_class),
 		.does_rmpp = class_has_rmpp(mgmt_class),
 	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(opts->methods); i++) {
+		unsigned method = opts->methods[i];
+
+		if (method && method < MDL_METHOD_RESPONSE)
+			registration.methods[method / 64] |= UINT64_C(1) << method % 64;
+	}
+	return registration;
 }
 
 static const char *fault_in(const struct mdl_port *port, const struct mdl_agent_opts *opts)
 {
+	unsigned methods = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(opts->methods); i++)
+		methods |= opts->methods[i];
 	if (!opts->mgmt_class)
 		return "it needs a class";
 	if (class_has_oui(opts->mgmt_class) && (!opts->oui || opts->oui >> 24))
 		return "its class needs an OUI of 24 bits";
-	if (!opts->receive != !(opts->methods[0] | opts->methods[1]))
+	if (methods & MDL_METHOD_RESPONSE)
+		return "its methods must be those of requests";
+	if (!opts->receive != !methods)
 		return "a server needs both methods and a receive callback";
 	if (opts->pool && opts->pool->object.tree != port->object.tree)
 		return "its pool belongs to another context";

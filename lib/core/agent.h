@@ -5,6 +5,9 @@
 #include "core/pool.h"
 #include "core/port.h"
 
+/* Linux waits no longer than this for an RMPP ACK, and so neither does the engine. */
+#define LONGEST_ACK_WAIT (2 * SECOND)
+
 /* What an agent is to its provider. */
 struct registration {
 	uint8_t qp;

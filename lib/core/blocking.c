@@ -56,14 +56,11 @@ static int exchange(struct mdl_agent *agent, uint8_t method, const struct mdl_ad
 	result = mdl_send(agent, mad, &opts);
 	if (result < 0)
 		return (int)result;
-	while (!exchange.ended) {
-		if (mdl_dispatch(context, -1) == -ESHUTDOWN && !exchange.ended) {
-			/* The request outlives this frame. */
-			mad->request.done = NULL;
-			return -ESHUTDOWN;
-		}
-	}
-	return exchange.result;
+	if (context_wait(context, &exchange.ended))
+		return exchange.result;
+	/* The request outlives this frame. */
+	mad->request.done = NULL;
+	return -ESHUTDOWN;
 }
 
 int mdl_get(struct mdl_agent *agent, const struct mdl_address *to, uint16_t attribute,

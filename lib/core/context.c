@@ -1,6 +1,7 @@
 #include "core/context.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -142,15 +143,26 @@ int mdl_context_free(struct mdl_context *context)
 
 int mdl_dispatch(struct mdl_context *context, int timeout_ms)
 {
+	bool is_closed = context->object.state == OBJECT_CLOSED;
 	int done;
 
 	if (context->loop.running)
 		return -EDEADLK;
 	if (context->loop.halted || !context->owner.object)
 		return -ESHUTDOWN;
+	/* Nothing more can come, but a callback may be queued, and the descriptor be readable. */
+	if (is_closed)
+		timeout_ms = 0;
 	done = loop_turn(&context->loop,
 			 timeout_ms < 0 ? FOREVER : (uint64_t)timeout_ms * MILLISECOND);
-	return context->loop.halted ? -ESHUTDOWN : done;
+	return context->loop.halted || (is_closed && !done) ? -ESHUTDOWN : done;
+}
+
+bool context_wait(struct mdl_context *context, const bool *ended)
+{
+	while (!*ended && mdl_dispatch(context, -1) != -ESHUTDOWN)
+		continue;
+	return *ended;
 }
 
 int mdl_context_fd(struct mdl_context *context)
@@ -190,8 +202,30 @@ const char *mdl_last_error(const struct mdl_context *context)
 
 const char *mdl_result_text(int result)
 {
-	const char *text =
-		result < 0 ? strerrordesc_np(-result) : mdl_status_text((uint16_t)result);
+	static const char *const meanings[] = {
+		[E2BIG] = "the options need a newer libmadloom",
+		[EADDRINUSE] = "another agent has that method",
+		[EALREADY] = "it was already given up",
+		[EBADMSG] = "the response is malformed",
+		[ECANCELED] = "cancelled",
+		[ECONNABORTED] = "the RMPP transfer was aborted",
+		[EDEADLK] = "a callback may not block",
+		[EHOSTUNREACH] = "there is no SA",
+		[ENETDOWN] = "the port is not Active",
+		[ENETRESET] = "the SA may have forgotten the record",
+		[ENOBUFS] = "the pool is at its limit",
+		[ENODEV] = "the device is absent or was removed",
+		[EPROTONOSUPPORT] = "the port carries no SMPs",
+		[ESHUTDOWN] = "it is closed",
+		[ETIMEDOUT] = "timed out without an answer",
+	};
+	const char *text = NULL;
 
+	if (result >= 0 && result <= UINT16_MAX)
+		text = status_text((uint16_t)result);
+	else if (result < 0 && result > -(int)ARRAY_SIZE(meanings))
+		text = meanings[-result];
+	if (!text && result < 0 && result != INT_MIN)
+		text = strerrordesc_np(-result);
 	return text ? text : "unknown error";
 }

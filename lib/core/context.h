@@ -61,6 +61,11 @@ void context_announce(struct mdl_context *context, unsigned events);
 /* Dispatches until @object, which the caller holds, is closed. -ESHUTDOWN after a shutdown. */
 int context_wait_closed(struct object *object);
 
+/* Dispatches until a callback sets *@ended, and returns true; or until none can run any more. */
+bool context_wait(struct mdl_context *context, const bool *ended);
+
+bool is_all_zero(const void *bytes, size_t size);
+
 /* Copies a caller's options, which may be NULL, older or newer than ours, into @ours. */
 int options_read(void *ours, size_t size, const void *theirs);
 

@@ -77,12 +77,12 @@ void *mdl_mad_header(struct mdl_mad *mad)
 
 void *mdl_mad_data(struct mdl_mad *mad)
 {
-	return (char *)mad->wire + mdl_data_offset(mad->wire->mgmt_class);
+	return (char *)mad->wire + class_data_offset(mad->wire->mgmt_class);
 }
 
 size_t mdl_mad_size(const struct mdl_mad *mad)
 {
-	size_t offset = mdl_data_offset(mad->wire->mgmt_class);
+	size_t offset = class_data_offset(mad->wire->mgmt_class);
 
 	if (class_is_smp(mad->wire->mgmt_class))
 		return SMP_DATA_SIZE;

@@ -7,15 +7,22 @@
 /* A size beyond this is a struct whose size was never set. */
 enum { OPTIONS_MAX = 4096 };
 
+bool is_all_zero(const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		if (((const char *)bytes)[i])
+			return false;
+	return true;
+}
+
 int options_read(void *ours, size_t size, const void *theirs)
 {
 	size_t given = theirs ? *(const size_t *)theirs : 0;
 
 	if (theirs && (given < sizeof(size_t) || given > OPTIONS_MAX))
 		return -EINVAL;
-	for (size_t i = size; i < given; i++)
-		if (((const char *)theirs)[i])
-			return -E2BIG;
+	if (given > size && !is_all_zero((const char *)theirs + size, given - size))
+		return -E2BIG;
 	if (given < size)
 		memset(ours, 0, size);
 	if (theirs)
@@ -25,10 +32,8 @@ int options_read(void *ours, size_t size, const void *theirs)
 
 int open_failed(struct object *parent, const char *what, int error)
 {
-	char text[64];
-
 	return log_failure(&parent->tree->log, error, "cannot open %s: %s", what,
-			   strerror_r(-error, text, sizeof(text)));
+			   mdl_result_text(error));
 }
 
 int open_begin(struct object *parent, const char *what, void *ours, size_t size, const void *theirs)
@@ -38,7 +43,7 @@ int open_begin(struct object *parent, const char *what, void *ours, size_t size,
 
 	if (error)
 		return log_failure(log, error, "cannot open %s: %s", what,
-				   error == -E2BIG ? "its options need a newer libmadloom" :
+				   error == -E2BIG ? mdl_result_text(error) :
 						     "the size of its options is not set");
 	if (!object_is_usable(parent))
 		return log_failure(log, -ESHUTDOWN, "cannot open %s: the %s is closed", what,

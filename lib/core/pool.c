@@ -119,10 +119,10 @@ static void describe_loan(const struct ref *ref, char *text, size_t size)
 
 	if (mad->received)
 		snprintf(text, size, "MAD received by agent %s, %s, %s", mad->taker,
-			 mdl_wire_name(mad->wire, name), mad->state == MAD_LENT ? "kept" : "lent");
+			 mad_name(mad->wire, name), mad->state == MAD_LENT ? "kept" : "lent");
 	else if (sent)
 		snprintf(text, size, "MAD sent by agent %s, %s, taken", mad->taker,
-			 mdl_wire_name(mad->wire, name));
+			 mad_name(mad->wire, name));
 	else
 		snprintf(text, size, "MAD for agent %s to send, taken", mad->taker);
 }

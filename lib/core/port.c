@@ -1,5 +1,6 @@
 #include "core/port.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -156,11 +157,16 @@ int mdl_port_open_at(struct mdl_context *context, const struct mdl_port_opts *th
 	return 0;
 }
 
-/* The caller's struct may be from an older or a newer header than ours. */
+/* Adds the GID, which providers leave out. The caller's struct may be from an older or a newer
+ * header than ours. */
 static void copy_info(void *theirs, size_t size, const struct mdl_port_info *info)
 {
+	const uint64_t gid[] = { htobe64(info->gid_prefix), htobe64(info->guid) };
+	struct mdl_port_info whole = *info;
+
+	memcpy(whole.gid, gid, sizeof(gid));
 	memset(theirs, 0, size);
-	memcpy(theirs, info, size < sizeof(*info) ? size : sizeof(*info));
+	memcpy(theirs, &whole, size < sizeof(*info) ? size : sizeof(*info));
 }
 
 struct listing {

@@ -9,7 +9,7 @@ static void describe_send(const struct ref *ref, char *text, size_t size)
 	const struct mdl_mad *mad = container_of(ref, struct mdl_mad, work);
 	char name[MDL_TEXT_MAX];
 
-	snprintf(text, size, "send of %s%s, begun", mdl_wire_name(mad->wire, name),
+	snprintf(text, size, "send of %s%s, begun", mad_name(mad->wire, name),
 		 mad->state == MAD_BACKLOG ? " in the backlog" : "");
 }
 

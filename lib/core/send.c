@@ -42,12 +42,15 @@ static int prepare(struct mdl_agent *agent, struct mdl_mad *mad, const struct md
 {
 	struct mad *wire = mad->wire;
 
-	if (opts->method || !wire->method)
-		wire->method = opts->method ? opts->method : MDL_METHOD_GET;
-	if (opts->attribute)
-		wire->attribute = htobe16(opts->attribute);
-	if (opts->modifier)
-		wire->modifier = htobe32(opts->modifier);
+	if (!is_all_zero(opts->to.reserved, sizeof(opts->to.reserved)))
+		return -E2BIG;
+	/* A responder need not give the key back. */
+	if (mad->received && mad_is_response(wire) && class_is_smp(wire->mgmt_class) &&
+	    !wire->m_key)
+		wire->m_key = htobe64(agent->m_key);
+	wire->method = opts->method ? opts->method : MDL_METHOD_GET;
+	wire->attribute = htobe16(opts->attribute);
+	wire->modifier = htobe32(opts->modifier);
 	mad->peer = opts->to;
 	if (opts->to.sl > SL_MAX || class_is_smp(wire->mgmt_class) == agent->registration.qp)
 		return -EINVAL;

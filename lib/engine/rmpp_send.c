@@ -4,8 +4,6 @@
 
 #include "engine/engine.h"
 
-#define LONGEST_ACK_WAIT (2 * SECOND)
-
 static void load_next_segment(struct send *send)
 {
 	size_t header = class_header_size(send->packet.mgmt_class), room = MDL_MAD_SIZE - header;

@@ -18,7 +18,7 @@ uint16_t class_port_info(struct node_request *request, uint16_t capabilities,
 			 uint32_t capabilities2)
 {
 	struct mad *mad = request->mad;
-	size_t offset = mdl_data_offset(mad->mgmt_class);
+	size_t offset = class_data_offset(mad->mgmt_class);
 	uint8_t *info = (uint8_t *)mad + offset;
 
 	memset(info, 0, MDL_MAD_SIZE - offset);

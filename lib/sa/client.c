@@ -13,14 +13,13 @@ int sa_locate(struct sa_client *client)
 {
 	struct mdl_port *port = client->port;
 	struct mdl_port_info info;
-	uint64_t gid[2];
 	int error, index;
 
 	if (client->sa.lid && !port->events &&
 	    sa_loop(client)->now - client->found_at < LOCATION_LIFE)
 		return 0;
 	client->sa.lid = 0;
-	error = port->ops->query(port, &info);
+	error = mdl_port_query(port, &info, sizeof(info));
 	if (error)
 		return error;
 	if (info.state != MDL_PORT_ACTIVE)
@@ -34,9 +33,7 @@ int sa_locate(struct sa_client *client)
 		.qp = 1,
 		.sl = info.sm_sl,
 	};
-	gid[0] = htobe64(info.gid_prefix);
-	gid[1] = htobe64(info.guid);
-	memcpy(client->gid, gid, GID_SIZE);
+	memcpy(client->gid, info.gid, GID_SIZE);
 	client->found_at = sa_loop(client)->now;
 	return 0;
 }

@@ -182,13 +182,10 @@ int mdl_query_wait_at(struct mdl_port *port, const struct mdl_query_opts *opts, 
 	waiter.arg = query->arg;
 	query->done = wake;
 	query->arg = &waiter;
-	while (!waiter.ended) {
-		if (mdl_dispatch(context, -1) == -ESHUTDOWN && !waiter.ended) {
-			/* The query outlives this frame. */
-			query->done = NULL;
-			query->arg = NULL;
-			return -ESHUTDOWN;
-		}
-	}
-	return waiter.result;
+	if (context_wait(context, &waiter.ended))
+		return waiter.result;
+	/* The query outlives this frame. */
+	query->done = NULL;
+	query->arg = NULL;
+	return -ESHUTDOWN;
 }

@@ -113,13 +113,12 @@ static int listen_for_reports(struct sa_client *client)
 	reports->client = client;
 	list_init(&reports->subscriptions);
 	client->reports = reports;
-	error = sa_open_agent(
-		client, &reports->object,
-		(struct mdl_agent_opts){ .name = "SA reports",
-					 .methods = { MDL_METHOD_BIT(MDL_METHOD_REPORT) },
-					 .receive = receive,
-					 .arg = reports },
-		&agent);
+	error = sa_open_agent(client, &reports->object,
+			      (struct mdl_agent_opts){ .name = "SA reports",
+						       .methods = { MDL_METHOD_REPORT },
+						       .receive = receive,
+						       .arg = reports },
+			      &agent);
 	if (error)
 		close_if_unused(reports);
 	return error;

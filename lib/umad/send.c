@@ -10,8 +10,6 @@
 
 /* How late the kernel may be with the record of a timeout. */
 #define GRACE (100 * MILLISECOND)
-/* The kernel waits no longer than this for an RMPP ACK. */
-#define LONGEST_ACK_WAIT (2 * SECOND)
 #define LONGEST_TIMEOUT (INT32_MAX * MILLISECOND)
 /* A generous guess at the pace of RMPP, whose progress the kernel does not show. */
 #define SEGMENT_TIME (500 * MICROSECOND)

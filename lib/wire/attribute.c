@@ -17,7 +17,7 @@ MDL_ATTRIBUTES(FIELDS)
 
 static const struct mdl_attribute attributes[] = { MDL_ATTRIBUTES(ATTRIBUTE) };
 
-const struct mdl_attribute *mdl_attribute_at(size_t index)
+const struct mdl_attribute *mdl_attribute_nth(size_t index)
 {
 	return index < ARRAY_SIZE(attributes) ? &attributes[index] : NULL;
 }
@@ -48,14 +48,6 @@ const struct mdl_field_info *mdl_field_named(const struct mdl_attribute *attribu
 		if (!strcasecmp(attribute->fields[i].name, name))
 			return &attribute->fields[i];
 	return NULL;
-}
-
-size_t mdl_data_offset(uint8_t mgmt_class)
-{
-	if (class_is_smp(mgmt_class) || mgmt_class == MDL_CLASS_PERFORMANCE ||
-	    mgmt_class == MDL_CLASS_CONGESTION)
-		return offsetof(struct mad, data);
-	return class_header_size(mgmt_class);
 }
 
 static const char *class_name(uint8_t mgmt_class)
@@ -105,9 +97,8 @@ static const char *name_or_number(const char *name, const char *kind, unsigned n
 	return spare->text;
 }
 
-char *mdl_wire_name(const void *bytes, char text[MDL_TEXT_MAX])
+char *mad_name(const struct mad *mad, char text[MDL_TEXT_MAX])
 {
-	const struct mad *mad = bytes;
 	uint16_t id = be16toh(mad->attribute);
 	const struct mdl_attribute *attribute = mdl_attribute_find(mad->mgmt_class, id);
 	struct spelling spare[3];
@@ -119,7 +110,7 @@ char *mdl_wire_name(const void *bytes, char text[MDL_TEXT_MAX])
 	return text;
 }
 
-const char *mdl_status_text(uint16_t status)
+const char *status_text(uint16_t status)
 {
 	static const struct {
 		uint16_t mask, value;

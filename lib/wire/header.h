@@ -86,6 +86,15 @@ static inline size_t class_header_size(uint8_t mgmt_class)
 	return class_has_oui(mgmt_class) ? 40 : MAD_HEADER_SIZE;
 }
 
+/* Where a class's attribute starts in a MAD, after all its headers. */
+static inline size_t class_data_offset(uint8_t mgmt_class)
+{
+	if (class_is_smp(mgmt_class) || mgmt_class == MDL_CLASS_PERFORMANCE ||
+	    mgmt_class == MDL_CLASS_CONGESTION)
+		return offsetof(struct mad, data);
+	return class_header_size(mgmt_class);
+}
+
 static inline bool class_has_rmpp(uint8_t mgmt_class)
 {
 	return class_header_size(mgmt_class) != MAD_HEADER_SIZE;
@@ -133,5 +142,11 @@ static inline void mad_turn_round(struct mad *mad, uint16_t status)
 		status |= SMP_DIRECTION;
 	mad->status = htobe16(status);
 }
+
+/* Names @mad, as in "SubnGetResp(PortInfo)". Returns @text. */
+char *mad_name(const struct mad *mad, char text[MDL_TEXT_MAX]);
+
+/* A static text for a MAD status, as in "unsupported method or attribute". */
+const char *status_text(uint16_t status);
 
 #endif

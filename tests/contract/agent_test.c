@@ -9,10 +9,10 @@ static void answer_busy(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)
 static int open_busy_server(struct peers *peers, uint32_t oui, uint8_t method,
 			    struct mdl_agent **agent)
 {
-	return vendor_open(peers->fixture->port,
-			   MDL_OPTS(mdl_agent_opts, .oui = oui,
-				    .methods = { MDL_METHOD_BIT(method) }, .receive = answer_busy),
-			   agent);
+	return vendor_open(
+		peers->fixture->port,
+		MDL_OPTS(mdl_agent_opts, .oui = oui, .methods = { method }, .receive = answer_busy),
+		agent);
 }
 
 static int get_from_oui(struct peers *peers, uint32_t oui)
@@ -65,8 +65,8 @@ static void impossible_class_or_version_is_invalid(void **state)
 {
 	const struct mdl_agent_opts *impossible[] = {
 		MDL_OPTS(mdl_agent_opts, .mgmt_class = 0x50),
-		MDL_OPTS(mdl_agent_opts, .mgmt_class = 0x50,
-			 .methods = { MDL_METHOD_BIT(MDL_METHOD_GET) }, .receive = answer_busy),
+		MDL_OPTS(mdl_agent_opts, .mgmt_class = 0x50, .methods = { MDL_METHOD_GET },
+			 .receive = answer_busy),
 		MDL_OPTS(mdl_agent_opts, .mgmt_class = 0x0f, .class_version = 0xff),
 		MDL_OPTS(mdl_agent_opts, .mgmt_class = VENDOR_CLASS),
 		NULL,

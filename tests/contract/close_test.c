@@ -114,8 +114,7 @@ static void server_that_closes_on_receipt_receives_no_more(void **state)
 	struct mdl_agent *server;
 
 	assert_int_equal(vendor_open(peers->fixture->port,
-				     MDL_OPTS(mdl_agent_opts,
-					      .methods = { MDL_METHOD_BIT(MDL_METHOD_DELETE) },
+				     MDL_OPTS(mdl_agent_opts, .methods = { MDL_METHOD_DELETE },
 					      .receive = close_on_receipt, .arg = &closing),
 				     &server),
 			 0);

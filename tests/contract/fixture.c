@@ -51,13 +51,12 @@ static void note_port_events(struct mdl_port *port, unsigned events, void *arg)
 
 static struct mdl_address address_of(const struct mdl_port_info *info)
 {
-	const uint64_t gid[] = { htobe64(info->gid_prefix), htobe64(info->guid) };
 	struct mdl_address address = { .lid = info->lid };
 
 	if (info->link_layer == MDL_LINK_ETHERNET) {
 		address.has_grh = true;
 		address.hop_limit = 64;
-		memcpy(address.gid, gid, sizeof(gid));
+		memcpy(address.gid, info->gid, sizeof(info->gid));
 	}
 	return address;
 }

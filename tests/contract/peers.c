@@ -113,19 +113,19 @@ int vendor_open(struct mdl_port *port, const struct mdl_agent_opts *opts, struct
 
 int peers_set_up(void **state)
 {
-	const uint64_t methods = MDL_METHOD_BIT(MDL_METHOD_GET) | MDL_METHOD_BIT(MDL_METHOD_SET) |
-				 MDL_METHOD_BIT(MDL_METHOD_SEND);
 	struct peers *peers = calloc(1, sizeof(*peers));
 
 	assert_non_null(peers);
 	fixture_set_up(state);
 	peers->fixture = *state;
 	*state = peers;
-	assert_int_equal(vendor_open(peers->fixture->port,
-				     MDL_OPTS(mdl_agent_opts, .methods = { methods },
-					      .receive = serve, .arg = peers),
-				     &peers->server),
-			 0);
+	assert_int_equal(
+		vendor_open(peers->fixture->port,
+			    MDL_OPTS(mdl_agent_opts,
+				     .methods = { MDL_METHOD_GET, MDL_METHOD_SET, MDL_METHOD_SEND },
+				     .receive = serve, .arg = peers),
+			    &peers->server),
+		0);
 	assert_int_equal(vendor_open(peers->fixture->port, NULL, &peers->client), 0);
 	return 0;
 }

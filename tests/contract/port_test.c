@@ -1,3 +1,5 @@
+#include <endian.h>
+
 #include "contract/fixture.h"
 #include "contract/suite.h"
 
@@ -22,6 +24,9 @@ static void default_port_is_active_and_fully_described(void **state)
 	assert_null(strchr(info->description, '\n'));
 	assert_true(info->node_guid && info->guid && info->capability_mask);
 	assert_int_equal(info->gid_prefix, UINT64_C(0xfe80) << 48);
+	assert_memory_equal(info->gid,
+			    ((uint64_t[]){ htobe64(info->gid_prefix), htobe64(info->guid) }),
+			    sizeof(info->gid));
 	assert_int_equal(info->number, 1);
 	assert_int_equal(info->node_type, MDL_NODE_ADAPTER);
 	assert_int_equal(info->state, MDL_PORT_ACTIVE);

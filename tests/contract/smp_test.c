@@ -120,8 +120,8 @@ static void local_smp_is_retried_until_a_local_manager_answers(void **state)
 	assert_int_equal(
 		mdl_agent_open(fixture->port,
 			       MDL_OPTS(mdl_agent_opts, .mgmt_class = MDL_CLASS_SMP_DIRECTED,
-					.methods = { MDL_METHOD_BIT(MDL_METHOD_GET) },
-					.receive = answer_third_copy, .arg = &copies),
+					.methods = { MDL_METHOD_GET }, .receive = answer_third_copy,
+					.arg = &copies),
 			       &manager),
 		0);
 	assert_int_equal(mdl_get(agent, &own_node, MDL_ATTR_SM_INFO, 0, &(char){ 0 }, 1),

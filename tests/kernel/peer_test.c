@@ -25,7 +25,7 @@ static int open_raw_peer(void)
 		.qpn = 1,
 		.mgmt_class = VENDOR_CLASS,
 		.mgmt_class_version = 1,
-		.method_mask = { MDL_METHOD_BIT(MDL_METHOD_DELETE) },
+		.method_mask = { UINT64_C(1) << MDL_METHOD_DELETE },
 		.oui = VENDOR_OUI,
 	};
 	int fd = open("/dev/infiniband/umad0", O_RDWR | O_CLOEXEC);

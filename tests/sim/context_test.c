@@ -283,6 +283,35 @@ static void fabric_must_come_first_and_be_well_described(void **state)
 	assert_int_equal(mdl_context_free(context), 0);
 }
 
+static void dispatch_ends_once_the_context_is_closed_and_nothing_is_left(void **state)
+{
+	struct handle *agent = sim_agent(sim_port(CLIENT_LID), MDL_CLASS_SMP, NULL, 0);
+	struct call *call = sim_ask(agent, .lid = NOBODY_LID);
+	struct pollfd watched = { .fd = mdl_context_fd(sim.context), .events = POLLIN };
+
+	sim_close(sim.root);
+	while (sim_step(-1))
+		continue;
+	assert_ended(call, -ECANCELED);
+	assert_true(sim.root->done);
+	sim_close(agent);
+	assert_true(sim_step(-1));
+	assert_true(agent->done);
+	assert_int_equal(mdl_dispatch(sim.context, -1), -ESHUTDOWN);
+	assert_int_equal(poll(&watched, 1, 0), 0);
+}
+
+static void results_are_told_in_the_librarys_terms(void **state)
+{
+	assert_string_equal(mdl_result_text(-EHOSTUNREACH), "there is no SA");
+	assert_string_equal(mdl_result_text(-ENETDOWN), "the port is not Active");
+	assert_string_equal(mdl_result_text(MDL_STATUS_SA_NO_RECORDS), "no records");
+	assert_string_equal(mdl_result_text(0), "success");
+	assert_string_equal(mdl_result_text(-ENOMEM), strerror(ENOMEM));
+	assert_string_equal(mdl_result_text(INT32_MIN), "unknown error");
+	assert_string_equal(mdl_result_text(0x10000), "unknown error");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -300,6 +329,8 @@ int main(void)
 		sim_test(shutdown_ends_a_blocking_get),
 		sim_test(shutdown_ends_a_blocking_query_without_its_callback),
 		sim_test(fabric_must_come_first_and_be_well_described),
+		sim_test(dispatch_ends_once_the_context_is_closed_and_nothing_is_left),
+		sim_test(results_are_told_in_the_librarys_terms),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

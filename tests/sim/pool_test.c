@@ -64,7 +64,7 @@ static void buffer_comes_back_zeroed_but_keeps_the_users_bytes(void **state)
 
 	assert_int_equal(mdl_mad_get(agent->agent, &mad), 0);
 	assert_string_equal(mdl_mad_user(mad), "mine");
-	assert_int_equal(mdl_mad_size(mad), MDL_MAD_SIZE - mdl_data_offset(VENDOR_CLASS));
+	assert_int_equal(mdl_mad_size(mad), MDL_MAD_SIZE - class_data_offset(VENDOR_CLASS));
 	assert_memory_equal(mdl_mad_data(mad), zeros, mdl_mad_size(mad));
 	assert_int_equal(mdl_field_get(mdl_mad_header(mad), MDL_MAD_CLASS), VENDOR_CLASS);
 	assert_int_equal(mdl_field_get(mdl_mad_header(mad), MDL_VENDOR_OUI), VENDOR_OUI);

@@ -142,7 +142,7 @@ static void reports_have_one_taker_on_a_port(void **state)
 {
 	const struct mdl_agent_opts *opts =
 		MDL_OPTS(mdl_agent_opts, .mgmt_class = MDL_CLASS_SA,
-			 .methods = { MDL_METHOD_BIT(MDL_METHOD_REPORT) }, .receive = ignore);
+			 .methods = { MDL_METHOD_REPORT }, .receive = ignore);
 	struct handle *port = port_with_sa(), *subscription = sim_subscribe(port, 0);
 	struct handle *taker = handle_new(AGENT, port);
 

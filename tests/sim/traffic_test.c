@@ -138,10 +138,11 @@ static void send_again(const struct mdl_completion *completion, void *arg)
 	unsigned *left = arg;
 
 	assert_int_equal(completion->error, 0);
+	assert_int_equal(completion->status, 0);
 	if (--*left)
 		assert_true(mdl_send(completion->agent, completion->mad,
 				     MDL_OPTS(mdl_send_opts, .to.lid = SERVER_LID,
-					      .method = MDL_METHOD_GET, .done = send_again,
+					      .attribute = MDL_ATTR_NODE_INFO, .done = send_again,
 					      .arg = left)) > 0);
 }
 
@@ -215,8 +216,12 @@ static void agent_with_wrong_options_is_explained(void **state)
 	} cases[] = {
 		{ NULL, "needs a class" },
 		{ MDL_OPTS(mdl_agent_opts, .mgmt_class = VENDOR_CLASS), "needs an OUI" },
-		{ MDL_OPTS(mdl_agent_opts, .mgmt_class = MDL_CLASS_SA, .methods = { 2 }),
+		{ MDL_OPTS(mdl_agent_opts, .mgmt_class = MDL_CLASS_SA,
+			   .methods = { MDL_METHOD_SET }),
 		  "needs both methods and a receive callback" },
+		{ MDL_OPTS(mdl_agent_opts, .mgmt_class = MDL_CLASS_SA,
+			   .methods = { MDL_METHOD_GET_RESP }),
+		  "those of requests" },
 		{ MDL_OPTS(mdl_agent_opts, .mgmt_class = 0x70), "no such class" },
 	};
 	struct handle *port = sim_port(CLIENT_LID);
@@ -231,7 +236,7 @@ static void agent_with_wrong_options_is_explained(void **state)
 static void rmpp_carries_every_size_around_a_segment_both_ways(void **state)
 {
 	struct handle *agent = client(VENDOR_CLASS, 0);
-	const size_t room = MDL_MAD_SIZE - mdl_data_offset(VENDOR_CLASS);
+	const size_t room = MDL_MAD_SIZE - class_data_offset(VENDOR_CLASS);
 	const size_t sizes[] = { 1, room - 1, room, room + 1, 65 * room, 65 * room + 1, 100000 };
 
 	server(ANSWERS);
@@ -260,6 +265,91 @@ static void refused_segments_are_not_taken_for_the_rest_of_a_response(void **sta
 	assert_ended(call, -ETIMEDOUT);
 }
 
+static void keep_completion(const struct mdl_completion *completion, void *arg)
+{
+	*(struct mdl_completion *)arg = *completion;
+	mdl_mad_keep(completion->mad);
+}
+
+/* Sends @last->mad, and replaces @last with its completion. */
+static void resend(struct mdl_completion *last, const struct mdl_send_opts *opts)
+{
+	struct mdl_send_opts full = *opts;
+
+	full.done = keep_completion;
+	full.arg = last;
+	assert_true(mdl_send(last->agent, last->mad, &full) > 0);
+	last->mad = NULL;
+	while (!last->mad)
+		assert_true(sim_step(5000));
+}
+
+static void response_that_is_sent_again_is_a_request_as_the_options_say(void **state)
+{
+	struct mdl_completion last = { .agent = client(MDL_CLASS_SMP, 0)->agent };
+
+	assert_int_equal(mdl_mad_get(last.agent, &last.mad), 0);
+	resend(&last, MDL_OPTS(mdl_send_opts, .to = { .hop_count = 1, .path = { 1 } },
+			       .attribute = MDL_ATTR_PORT_INFO, .modifier = 2));
+	assert_int_equal(mdl_field_get(mdl_mad_header(last.mad), MDL_MAD_MODIFIER), 2);
+	resend(&last,
+	       MDL_OPTS(mdl_send_opts, .to.lid = SERVER_LID, .attribute = MDL_ATTR_PORT_INFO));
+	assert_int_equal(last.error, 0);
+	assert_int_equal(last.status, 0);
+	assert_int_equal(mdl_field_get(mdl_mad_header(last.mad), MDL_MAD_MODIFIER), 0);
+	assert_int_equal(mdl_field_get(mdl_mad_data(last.mad), MDL_PORT_INFO_LID), SERVER_LID);
+	resend(&last,
+	       MDL_OPTS(mdl_send_opts, .to.lid = NOBODY_LID, .attribute = MDL_ATTR_PORT_INFO));
+	assert_int_equal(last.error, -ETIMEDOUT);
+	assert_int_equal(mdl_mad_put(last.mad), 0);
+}
+
+static void response_that_is_sent_again_gets_back_the_agents_m_key(void **state)
+{
+	struct mdl_completion last = { .agent = client(MDL_CLASS_SMP, 0)->agent };
+
+	last.agent->m_key = 7;
+	assert_int_equal(mdl_mad_get(last.agent, &last.mad), 0);
+	resend(&last, MDL_OPTS(mdl_send_opts, .attribute = MDL_ATTR_NODE_INFO));
+	mdl_field_set(mdl_mad_header(last.mad), MDL_SMP_M_KEY, 0);
+	resend(&last, MDL_OPTS(mdl_send_opts, .to.lid = NOBODY_LID));
+	assert_int_equal(mdl_field_get(mdl_mad_header(last.mad), MDL_SMP_M_KEY), 7);
+	assert_int_equal(mdl_mad_put(last.mad), 0);
+}
+
+static void answer_busy(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)
+{
+	mdl_reply(agent, mad, MDL_STATUS_BUSY, NULL);
+}
+
+static void server_may_take_a_method_above_63(void **state)
+{
+	struct handle *port = sim_port(SERVER_LID), *taker = handle_new(AGENT, port);
+	struct mdl_completion last = { .agent = client(VENDOR_CLASS, 0)->agent };
+
+	assert_int_equal(mdl_agent_open(port->port,
+					MDL_OPTS(mdl_agent_opts, .mgmt_class = VENDOR_CLASS,
+						 .oui = VENDOR_OUI, .methods = { 0x41 },
+						 .receive = answer_busy),
+					&taker->agent),
+			 0);
+	assert_int_equal(mdl_mad_get(last.agent, &last.mad), 0);
+	resend(&last, MDL_OPTS(mdl_send_opts, .to.lid = SERVER_LID, .method = 0x41));
+	assert_int_equal(last.status, MDL_STATUS_BUSY);
+	resend(&last, MDL_OPTS(mdl_send_opts, .to.lid = SERVER_LID));
+	assert_int_equal(last.status, MDL_STATUS_UNSUPPORTED);
+	assert_int_equal(mdl_mad_put(last.mad), 0);
+}
+
+static void reserved_part_of_an_address_must_be_zero(void **state)
+{
+	const struct mdl_address to = { .lid = SERVER_LID, .reserved[4] = 1 };
+
+	assert_int_equal(
+		mdl_get(client(MDL_CLASS_SMP, 0)->agent, &to, MDL_ATTR_NODE_INFO, 0, NULL, 0),
+		-E2BIG);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -278,6 +368,10 @@ int main(void)
 		sim_test(agent_with_wrong_options_is_explained),
 		sim_test(rmpp_carries_every_size_around_a_segment_both_ways),
 		sim_test(refused_segments_are_not_taken_for_the_rest_of_a_response),
+		sim_test(response_that_is_sent_again_is_a_request_as_the_options_say),
+		sim_test(response_that_is_sent_again_gets_back_the_agents_m_key),
+		sim_test(server_may_take_a_method_above_63),
+		sim_test(reserved_part_of_an_address_must_be_zero),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

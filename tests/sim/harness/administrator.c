@@ -88,14 +88,15 @@ static void stock_pool(void)
 
 static void open_agents(void)
 {
+	static const uint8_t methods[] = { MDL_METHOD_GET, MDL_METHOD_SET, MDL_METHOD_GET_TABLE,
+					   MDL_METHOD_DELETE };
 	struct mdl_agent_opts opts = { .size = sizeof(opts), .pool = sa.pool };
 
 	opts.mgmt_class = MDL_CLASS_SMP;
 	opts.window = HOSTS;
 	assert_int_equal(mdl_agent_open(sa.port, &opts, &sa.manager), 0);
 	opts.mgmt_class = MDL_CLASS_SA;
-	opts.methods[0] = MDL_METHOD_BIT(MDL_METHOD_GET) | MDL_METHOD_BIT(MDL_METHOD_SET) |
-			  MDL_METHOD_BIT(MDL_METHOD_GET_TABLE) | MDL_METHOD_BIT(MDL_METHOD_DELETE);
+	memcpy(opts.methods, methods, sizeof(methods));
 	opts.receive = serve;
 	assert_int_equal(mdl_agent_open(sa.port, &opts, &sa.agent), 0);
 }
@@ -145,7 +146,7 @@ static void tell_port(const struct mdl_completion *got, void *arg)
 	mdl_field_set(info, MDL_PORT_INFO_CLIENT_REREGISTER, 1);
 	mdl_send(got->agent, got->mad,
 		 MDL_OPTS(mdl_send_opts, .to.lid = mdl_mad_peer(got->mad)->lid,
-			  .method = MDL_METHOD_SET));
+			  .method = MDL_METHOD_SET, .attribute = MDL_ATTR_PORT_INFO));
 }
 
 void sa_restart(uint16_t lid)

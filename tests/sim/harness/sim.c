@@ -170,6 +170,11 @@ bool sim_step(int ms)
 		assert_int_equal(done, -ESHUTDOWN);
 		return false;
 	}
+	if (done == -ESHUTDOWN) {
+		assert_int_equal(sim.context->object.state, OBJECT_CLOSED);
+		assert_true(list_is_empty(&sim.context->loop.tasks.tasks));
+		return false;
+	}
 	assert_true(done >= 0);
 	if (!done)
 		return false;

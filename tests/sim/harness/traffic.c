@@ -144,7 +144,7 @@ struct handle *sim_server(struct handle *port, enum manner manner, struct handle
 					   (struct mdl_agent_opts){
 						   .name = "server",
 						   .mgmt_class = VENDOR_CLASS,
-						   .methods = { MDL_METHOD_BIT(MDL_METHOD_GET) },
+						   .methods = { MDL_METHOD_GET },
 						   .receive = on_request,
 					   });
 
@@ -166,16 +166,18 @@ struct call *sim_send(struct handle *agent, struct ask ask)
 		assert_int_equal(mdl_mad_put(mad), 0);
 		return call;
 	}
+	/* The pattern depends on it. */
 	mdl_field_set(mdl_mad_header(mad), MDL_MAD_ATTRIBUTE, attribute_of(call));
 	fill(mad);
 	call->mad = mad;
 	call->reply_size = ask.reply_size;
-	call->id = mdl_send(agent->agent, mad,
-			    MDL_OPTS(mdl_send_opts, .to.lid = ask.lid,
-				     .modifier = (uint32_t)ask.reply_size,
-				     .timeout_ms = ask.timeout_ms, .retries = ask.retries,
-				     .done = ask.timeout_ms == MDL_NONE ? on_replied : on_answered,
-				     .arg = call));
+	call->id =
+		mdl_send(agent->agent, mad,
+			 MDL_OPTS(mdl_send_opts, .to.lid = ask.lid, .attribute = attribute_of(call),
+				  .modifier = (uint32_t)ask.reply_size,
+				  .timeout_ms = ask.timeout_ms, .retries = ask.retries,
+				  .done = ask.timeout_ms == MDL_NONE ? on_replied : on_answered,
+				  .arg = call));
 	assert_true(call->id > 0);
 	return call;
 }

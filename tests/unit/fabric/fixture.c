@@ -109,7 +109,7 @@ static void serve(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)
 void open_server(const char *node)
 {
 	open_agent(node, MDL_OPTS(mdl_agent_opts, .mgmt_class = VENDOR_CLASS, .oui = VENDOR_OUI,
-				  .methods = { MDL_METHOD_BIT(MDL_METHOD_GET) }, .receive = serve));
+				  .methods = { MDL_METHOD_GET }, .receive = serve));
 }
 
 int ping(struct mdl_agent *client, const struct mdl_address *to)

@@ -1,4 +1,5 @@
 #include "catalog.h"
+#include "wire/header.h"
 
 static bool is_listed(const struct row *row, const char *const *symbols, size_t count)
 {
@@ -58,10 +59,10 @@ static void fields_of_an_attribute_are_disjoint_and_within_its_size(void **state
 {
 	const struct mdl_attribute *attribute;
 
-	for (size_t i = 0; (attribute = mdl_attribute_at(i)); i++) {
+	for (size_t i = 0; (attribute = mdl_attribute_nth(i)); i++) {
 		const char *owners[MDL_MAD_SIZE * 8] = { 0 };
 
-		assert_true(mdl_data_offset(attribute->mgmt_class) + attribute->size <=
+		assert_true(class_data_offset(attribute->mgmt_class) + attribute->size <=
 			    MDL_MAD_SIZE);
 		for (size_t j = 0; j < attribute->field_count; j++) {
 			const struct mdl_field_info *info = &attribute->fields[j];

@@ -6,7 +6,7 @@ static void assert_named(uint8_t mgmt_class, uint8_t method, uint16_t id, const 
 	struct mad mad = { .mgmt_class = mgmt_class, .method = method, .attribute = htobe16(id) };
 	char text[MDL_TEXT_MAX];
 
-	assert_string_equal(mdl_wire_name(&mad, text), expected);
+	assert_string_equal(mad_name(&mad, text), expected);
 }
 
 static void mad_is_named_by_class_method_and_attribute(void **state)
@@ -32,7 +32,7 @@ static void every_attribute_and_field_is_found_by_its_own_name_and_id(void **sta
 {
 	const struct mdl_attribute *attribute;
 
-	for (size_t i = 0; (attribute = mdl_attribute_at(i)); i++) {
+	for (size_t i = 0; (attribute = mdl_attribute_nth(i)); i++) {
 		assert_ptr_equal(mdl_attribute_named(attribute->name), attribute);
 		assert_ptr_equal(mdl_attribute_find(attribute->mgmt_class, attribute->id),
 				 attribute);
@@ -54,21 +54,21 @@ static void names_match_whole_and_in_any_case(void **state)
 
 static void status_has_a_text(void **state)
 {
-	assert_string_equal(mdl_status_text(0), "success");
-	assert_string_equal(mdl_status_text(0x000c), "unsupported method or attribute");
-	assert_string_equal(mdl_status_text(0x000d), "busy");
-	assert_string_equal(mdl_status_text(0x0300), "no records");
-	assert_string_equal(mdl_status_text(0x0010), "unknown status");
+	assert_string_equal(status_text(0), "success");
+	assert_string_equal(status_text(0x000c), "unsupported method or attribute");
+	assert_string_equal(status_text(0x000d), "busy");
+	assert_string_equal(status_text(0x0300), "no records");
+	assert_string_equal(status_text(0x0010), "unknown status");
 }
 
 static void attribute_starts_after_the_headers_of_its_class(void **state)
 {
-	assert_int_equal(mdl_data_offset(MDL_CLASS_SMP), 64);
-	assert_int_equal(mdl_data_offset(MDL_CLASS_SMP_DIRECTED), 64);
-	assert_int_equal(mdl_data_offset(MDL_CLASS_SA), 56);
-	assert_int_equal(mdl_data_offset(MDL_CLASS_PERFORMANCE), 64);
-	assert_int_equal(mdl_data_offset(MDL_CLASS_VENDOR_OUI_LAST), 40);
-	assert_int_equal(mdl_data_offset(CLASS_MELLANOX), 24);
+	assert_int_equal(class_data_offset(MDL_CLASS_SMP), 64);
+	assert_int_equal(class_data_offset(MDL_CLASS_SMP_DIRECTED), 64);
+	assert_int_equal(class_data_offset(MDL_CLASS_SA), 56);
+	assert_int_equal(class_data_offset(MDL_CLASS_PERFORMANCE), 64);
+	assert_int_equal(class_data_offset(MDL_CLASS_VENDOR_OUI_LAST), 40);
+	assert_int_equal(class_data_offset(CLASS_MELLANOX), 24);
 }
 
 int main(void)

@@ -18,7 +18,7 @@ static void for_each_field(void (*check)(const struct mdl_field_info *info))
 {
 	const struct mdl_attribute *attribute;
 
-	for (size_t i = 0; (attribute = mdl_attribute_at(i)); i++)
+	for (size_t i = 0; (attribute = mdl_attribute_nth(i)); i++)
 		for (size_t j = 0; j < attribute->field_count; j++)
 			check(&attribute->fields[j]);
 }
