@@ -1,5 +1,6 @@
 #include <arpa/inet.h>
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
@@ -64,6 +65,8 @@ static void changed(const struct mdl_sa_result *result, void *arg)
 {
 	struct join *join = arg;
 
+	if (result->error == -ENODEV)
+		return; /* tool_end() tells of the removal */
 	if (result->count) {
 		join->has_joined = true;
 		printf("joined %s mlid 0x%04" PRIx64 " qkey 0x%08" PRIx64 " pkey 0x%04" PRIx64 "\n",

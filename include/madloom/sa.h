@@ -55,6 +55,9 @@ struct mdl_query_opts {
 /*
  * Starts a query. On success @opts->done is called exactly once, with -ECANCELED if the port is
  * closed first. Returns an id above zero, -EINVAL, -ENOMEM, -ESHUTDOWN or another negative errno.
+ *
+ * A GetTable that nothing matches succeeds, with a count of 0. A Get wants exactly one record, and
+ * otherwise has the status MDL_STATUS_SA_NO_RECORDS (0x300) or MDL_STATUS_SA_TOO_MANY_RECORDS.
  */
 MDL_API int64_t mdl_query_at(struct mdl_port *port, const struct mdl_query_opts *opts,
 			     const char *site);
@@ -79,7 +82,9 @@ MDL_API int mdl_query_wait_at(struct mdl_port *port, const struct mdl_query_opts
  * @changed first tells how setting it up ended. If that failed, nothing more happens, and the
  * handle only needs closing. After a success it is called with -ENETRESET when the SA may have
  * forgotten (the manager restarted or moved, or the link bounced), and with the record when that
- * is back. The handle keeps trying for as long as that takes.
+ * is back. The handle keeps trying for as long as that takes. Unless it has failed, removal of the
+ * device ends it with a last call, with -ENODEV; it still needs closing, and does not come back
+ * with the device.
  *
  * Closing cancels a request that is under way. If the SA may have the record, it is then asked to
  * remove it, with a buffer that was set aside at the start, for at most @close_timeout_ms.
@@ -91,10 +96,14 @@ struct mdl_upkeep {
 	/*
 	 * How often the SA is asked whether it still has the record, on ports that cannot tell of a
 	 * restart: those of real adapters, and of switches. Default 5,000; MDL_NONE for never.
+	 * A restart is then told at the first check that the new SA answers. It goes untold if
+	 * another program on the port has put the same record back by then, or if the SA does not
+	 * support InformInfoRecord; there each check subscribes again instead.
 	 */
 	int check_ms;
 	uint64_t sm_key;
 	void (*changed)(const struct mdl_sa_result *result, void *arg); /* may be NULL */
+	uint64_t reserved[4];
 };
 
 enum mdl_join_state {
@@ -117,7 +126,9 @@ struct mdl_join_opts {
 
 /*
  * Joins a multicast group. Members of one group on one port of one context share a join for each
- * join state, and the last of them to close sends the leave.
+ * join state, and the last of them to close sends the leave. A join that is shared does not
+ * reach the SA, so the fields of its mask are compared with the group's here; if they do not fit,
+ * @changed says -EINVAL. An MTU, a rate or a lifetime counts only along with its selector.
  *
  * WARNING: the SA keeps one membership a port, and does not count who asked. A leave also ends the
  * kernel's membership of that group, such as IPoIB's, and that of any other program.
@@ -148,8 +159,9 @@ struct mdl_subscribe_opts {
 	size_t size;
 	uint16_t trap; /* a generic trap's number, as 64 for "GID in service"; default: all */
 	/*
-	 * Required. The Report has been acknowledged, and repeats of it are left out. The SA sends
-	 * one for each number that a port subscribed to, so "all" beside another sees those twice.
+	 * Required. The Report has been acknowledged, and repeats of it are left out for 10 s or
+	 * the next 4,096 Reports. The SA sends one for each number that a port subscribed to, so
+	 * "all" beside another sees those twice.
 	 */
 	void (*notice)(const void *notice, void *arg);
 	struct mdl_upkeep upkeep;

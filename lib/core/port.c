@@ -60,8 +60,7 @@ void device_remove(struct device *device)
 	object_close(&device->object);
 }
 
-/* Of the port itself, or of what its device hangs from. */
-static bool user_has_let_go(const struct mdl_port *port)
+bool port_is_let_go(const struct mdl_port *port)
 {
 	return port->object.closed_at || !object_is_open(port->device->object.parent);
 }
@@ -77,7 +76,7 @@ static void announce(struct task *task)
 		listener->notify(listener, events);
 	/* Removal is told although it has closed the port; but not to a user who has let go. */
 	if (!object_is_open(&port->object))
-		events &= user_has_let_go(port) ? 0 : MDL_EVENT_DEVICE_REMOVED;
+		events &= port_is_let_go(port) ? 0 : MDL_EVENT_DEVICE_REMOVED;
 	if (events && port->event)
 		port->event(port, events, port->arg);
 }

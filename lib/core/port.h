@@ -87,6 +87,9 @@ void device_remove(struct device *device);
 struct mdl_port *port_new(struct device *device, uint8_t number, const struct port_ops *ops,
 			  void *provided);
 
+/* Whether the user has closed the port itself, or what its device hangs from. */
+bool port_is_let_go(const struct mdl_port *port);
+
 /* Queues events for the user and the listeners. Never allocates. */
 void port_announce(struct mdl_port *port, unsigned events);
 

@@ -24,7 +24,7 @@ struct claim {
 	uint8_t bits;
 	const struct holder *asker; /* only compared */
 	struct timer pause, check;
-	bool is_check_due;
+	bool is_check_due, is_renewal_due;
 };
 
 static struct loop *loop_of(const struct claim *claim)
@@ -35,6 +35,11 @@ static struct loop *loop_of(const struct claim *claim)
 const uint8_t *claim_record(const struct claim *claim)
 {
 	return claim->record;
+}
+
+static const struct holder *first_holder(const struct claim *claim)
+{
+	return container_of(claim->holders.next, struct holder, link);
 }
 
 static bool wants(const struct holder *holder)
@@ -59,12 +64,14 @@ static void start(struct claim *claim, const struct holder *holder, enum claim_a
 {
 	struct exchange_plan plan = {
 		.period = timeout_or(holder->upkeep.timeout_ms, SECOND),
-		.needs_sa = action == CLAIM_CHECK,
+		.needs_sa = action == CLAIM_CHECK || action == CLAIM_RENEW,
 		.gid_field = claim->kind->gid_field,
 		.site = holder->object.handle.site,
 	};
 
-	if (action == CLAIM_MAKE) {
+	if (action == CLAIM_CHECK && claim->kind->check_gid_field) {
+		plan.gid_field = claim->kind->check_gid_field;
+	} else if (action == CLAIM_MAKE) {
 		plan.retries = retries_or(holder->upkeep.retries, DEFAULT_RETRIES);
 	} else if (action == CLAIM_UNDO) {
 		plan.period = timeout_or(holder->upkeep.close_timeout_ms, SECOND) / UNDO_TRIES;
@@ -108,9 +115,11 @@ static void start_next(struct claim *claim, uint8_t kept)
 		}
 	}
 	list_for_each(holder, &claim->holders, struct holder, link) {
-		if (claim->is_check_due && holder->state == HOLDER_SERVED) {
-			claim->is_check_due = false;
-			start(claim, holder, CLAIM_CHECK, claim->held);
+		if ((claim->is_check_due || claim->is_renewal_due) &&
+		    holder->state == HOLDER_SERVED) {
+			start(claim, holder, claim->is_check_due ? CLAIM_CHECK : CLAIM_RENEW,
+			      claim->held);
+			claim->is_check_due = claim->is_renewal_due = false;
 		}
 	}
 }
@@ -145,11 +154,30 @@ static void destroy(struct claim *claim)
 	free(claim);
 }
 
+/* The SA never sees the record of a holder whose bits are already held, so it is judged here. */
+static void refuse_misfits(struct claim *claim)
+{
+	list_for_each(holder, &claim->holders, struct holder, link) {
+		if (holder->state != HOLDER_NEW || holder->is_accepted ||
+		    (holder->bits & ~claim->held) || claim->kind->can_share(holder, claim->record))
+			continue;
+		holder->failure.error = -EINVAL;
+		holder_move(holder, HOLDER_FAILED);
+		/* It must not delay a leave, unless nobody else is there to send it. */
+		list_for_each(other, &claim->holders, struct holder, link)
+			if (other != holder)
+				holder->bits &= (uint8_t)~other->bits;
+	}
+}
+
 void claim_advance(struct claim *claim)
 {
-	uint8_t kept = kept_bits(claim);
 	bool is_leaving = false;
+	uint8_t kept;
 
+	if (claim->kind->can_share)
+		refuse_misfits(claim);
+	kept = kept_bits(claim);
 	list_for_each_safe(holder, &claim->holders, struct holder, link) {
 		if (holder->state == HOLDER_LEAVING)
 			see_off(claim, holder, kept);
@@ -171,6 +199,7 @@ static void lose(struct claim *claim)
 	claim->unsure |= claim->held;
 	claim->held = 0;
 	claim->exchange.stale = true;
+	claim->is_check_due = claim->is_renewal_due = false;
 	list_for_each(holder, &claim->holders, struct holder, link)
 		if (holder->state == HOLDER_SERVED)
 			holder_move(holder, HOLDER_LOST);
@@ -184,19 +213,34 @@ void claims_lose(struct sa_client *client)
 	}
 }
 
-static void plan_check(struct claim *claim)
+static uint64_t check_period(const struct claim *claim)
 {
 	uint64_t soonest = FOREVER;
 
 	list_for_each(holder, &claim->holders, struct holder, link) {
 		uint64_t check = timeout_or(holder->upkeep.check_ms, DEFAULT_CHECK);
 
-		if (check && check < soonest && !claim->exchange.client->port->reports_reregister)
+		if (check && check < soonest)
 			soonest = check;
+	}
+	return claim->exchange.client->port->reports_reregister ? FOREVER : soonest;
+}
+
+static uint64_t renewal_period(const struct claim *claim)
+{
+	uint64_t soonest = FOREVER;
+
+	list_for_each(holder, &claim->holders, struct holder, link)
 		if (holder->renewal && holder->renewal < soonest)
 			soonest = holder->renewal;
-	}
-	timer_start(loop_of(claim), &claim->check, soonest);
+	return soonest;
+}
+
+static void plan_check(struct claim *claim)
+{
+	uint64_t check = check_period(claim), renewal = renewal_period(claim);
+
+	timer_start(loop_of(claim), &claim->check, check < renewal ? check : renewal);
 }
 
 static void made(struct claim *claim, const struct exchange *exchange)
@@ -215,6 +259,8 @@ static void made(struct claim *claim, const struct exchange *exchange)
 		claim->unsure &= (uint8_t)~claim->bits;
 		memcpy(claim->record, mdl_mad_data(exchange->mad), SA_DATA_SIZE);
 		plan_check(claim);
+		list_for_each(holder, &claim->holders, struct holder, link)
+			holder->is_accepted |= holder == claim->asker && holder->shares_try;
 	}
 	if (succeeded || exchange->cancelled)
 		return;
@@ -232,9 +278,32 @@ static void made(struct claim *claim, const struct exchange *exchange)
 		timer_start(loop_of(claim), &claim->pause, exchange->plan.period);
 }
 
+static bool is_refusal(uint16_t status)
+{
+	return status && !(status & MDL_STATUS_BUSY);
+}
+
 static void checked(struct claim *claim, const struct exchange *exchange)
 {
-	if (exchange->status && !(exchange->status & MDL_STATUS_BUSY))
+	struct mdl_sa_result answer = exchange_result(exchange);
+	bool has_answered = !answer.error && !answer.status;
+	/* Not every SA lists subscriptions. They can still be kept alive, though blindly. */
+	bool cannot_say = !answer.error && (answer.status == MDL_STATUS_UNSUPPORTED ||
+					    answer.status == MDL_STATUS_BAD_METHOD);
+
+	if ((is_refusal(answer.status) && !cannot_say) ||
+	    (has_answered && claim->kind->is_listed &&
+	     !claim->kind->is_listed(first_holder(claim), &answer)))
+		lose(claim);
+	else if (cannot_say || (has_answered && renewal_period(claim) != FOREVER))
+		claim->is_renewal_due = claim->held;
+	else
+		plan_check(claim);
+}
+
+static void renewed(struct claim *claim, const struct exchange *exchange)
+{
+	if (is_refusal(exchange->status))
 		lose(claim);
 	else
 		plan_check(claim);
@@ -264,6 +333,8 @@ static void exchange_done(struct exchange *exchange)
 		made(claim, exchange);
 	else if (claim->action == CLAIM_CHECK)
 		checked(claim, exchange);
+	else if (claim->action == CLAIM_RENEW)
+		renewed(claim, exchange);
 	else
 		undone(claim, exchange);
 	claim_advance(claim);
@@ -278,7 +349,9 @@ static void check_is_due(struct timer *timer)
 {
 	struct claim *claim = container_of(timer, struct claim, check);
 
-	claim->is_check_due = true;
+	/* A Set would hide that the record was gone, so a check comes before any renewal. */
+	claim->is_check_due = check_period(claim) != FOREVER;
+	claim->is_renewal_due = !claim->is_check_due && renewal_period(claim) != FOREVER;
 	claim_advance(claim);
 }
 
@@ -295,9 +368,9 @@ static struct claim *find(struct sa_client *client, const struct claim_kind *kin
 {
 	table_for_each_match(node, &client->claims_by_key, hash_of(holder)) {
 		struct claim *claim = container_of(node, struct claim, by_key);
-		const struct holder *first = container_of(claim->holders.next, struct holder, link);
 
-		if (claim->kind == kind && !memcmp(first->key, holder->key, sizeof(holder->key)))
+		if (claim->kind == kind &&
+		    !memcmp(first_holder(claim)->key, holder->key, sizeof(holder->key)))
 			return claim;
 	}
 	return NULL;

@@ -8,7 +8,15 @@
 
 #include "sa/exchange.h"
 
-enum claim_action { CLAIM_MAKE, CLAIM_CHECK, CLAIM_UNDO };
+/* A check only reads. A renewal sets a record again that the SA is thought to have. */
+enum claim_action { CLAIM_MAKE, CLAIM_CHECK, CLAIM_RENEW, CLAIM_UNDO };
+
+static inline uint8_t claim_method(enum claim_action action)
+{
+	if (action == CLAIM_CHECK)
+		return MDL_METHOD_GET;
+	return action == CLAIM_UNDO ? MDL_METHOD_DELETE : MDL_METHOD_SET;
+}
 
 struct holder;
 
@@ -16,10 +24,15 @@ struct claim_kind {
 	struct object_type type; /* of its holders */
 	const char *what;	 /* for errors, as "a service" */
 	enum mdl_field gid_field;
+	enum mdl_field check_gid_field; /* if a check asks for another attribute */
 	bool is_exclusive;
 	/* Fills exchange->request with exchange_prepare(). */
 	void (*prepare)(struct exchange *exchange, const struct holder *holder,
 			enum claim_action action, uint8_t bits);
+	/* Optional: whether one of the records that a check gave is @holder's. */
+	bool (*is_listed)(const struct holder *holder, const struct mdl_sa_result *answer);
+	/* Optional: whether a new @holder can make do with the @record that another has made. */
+	bool (*can_share)(const struct holder *holder, const uint8_t *record);
 };
 
 enum holder_state { HOLDER_NEW, HOLDER_SERVED, HOLDER_LOST, HOLDER_FAILED, HOLDER_LEAVING };
@@ -38,11 +51,13 @@ struct holder {
 	struct mdl_upkeep upkeep;
 	void *arg;
 
-	bool shares_try; /* it was there when the request under way began */
+	bool shares_try;  /* it was there when the request under way began */
+	bool is_accepted; /* the SA has said yes to its own record */
 	bool knows_it_is_served;
 	struct mdl_sa_result failure;
 	struct task tell;
-	struct ref leaving;
+	struct task tell_removal;
+	struct ref leaving, telling;
 	struct timer patience;
 	bool is_out_of_time;
 };

@@ -180,3 +180,33 @@ void exchange_cancel(struct exchange *exchange)
 	else
 		timer_start(sa_loop(exchange->client), &exchange->timer, 0);
 }
+
+/* A record shorter than ours would have the user read past the end of the table. */
+static int find_records(const struct exchange *exchange, struct mdl_sa_result *result)
+{
+	const struct mdl_attribute *known =
+		mdl_attribute_find(MDL_CLASS_SA, be16toh(exchange->request.attribute));
+	struct mdl_mad *response = exchange->mad;
+	size_t size = mdl_mad_size(response);
+
+	if (mad_is_rmpp(response->wire))
+		result->stride = mdl_field_get(response->wire, MDL_SA_ATTRIBUTE_OFFSET) * 8;
+	else if (exchange->request.method != MDL_METHOD_GET_TABLE)
+		result->stride = size;
+	else
+		return mdl_field_get(response->wire, MDL_SA_ATTRIBUTE_OFFSET) ? -EBADMSG : 0;
+	if (size && (!result->stride || (known && result->stride < known->size)))
+		return -EBADMSG;
+	result->count = size ? size / result->stride : 0;
+	result->records = mdl_mad_data(response);
+	return 0;
+}
+
+struct mdl_sa_result exchange_result(const struct exchange *exchange)
+{
+	struct mdl_sa_result result = { .error = exchange->error, .status = exchange->status };
+
+	if (!result.error && !result.status)
+		result.error = find_records(exchange, &result);
+	return result;
+}

@@ -46,4 +46,7 @@ uint8_t *exchange_prepare(struct exchange *exchange, uint8_t method, uint16_t at
 void exchange_start(struct exchange *exchange, const struct exchange_plan *plan);
 void exchange_cancel(struct exchange *exchange);
 
+/* How it has ended. The records lie in exchange->mad. */
+struct mdl_sa_result exchange_result(const struct exchange *exchange);
+
 #endif

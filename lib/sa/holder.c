@@ -5,6 +5,7 @@
 #include "sa/claim.h"
 
 static const struct ref_type leaving_ref = { .label = "goodbye to the SA, begun" };
+static const struct ref_type telling_ref = { .label = "news of the removal, queued" };
 
 static void tell(struct task *task)
 {
@@ -23,6 +24,21 @@ static void tell(struct task *task)
 	holder->knows_it_is_served = holder->state == HOLDER_SERVED;
 	if (holder->upkeep.changed)
 		holder->upkeep.changed(&result, holder->arg);
+}
+
+static struct mdl_port *port_of(const struct holder *holder)
+{
+	return (struct mdl_port *)holder->object.parent;
+}
+
+/* Removal is told although it has closed the holder; but not to a user who has let go. */
+static void tell_removal(struct task *task)
+{
+	struct holder *holder = container_of(task, struct holder, tell_removal);
+
+	ref_drop(&holder->telling);
+	if (holder->upkeep.changed && !holder->object.closed_at && !port_is_let_go(port_of(holder)))
+		holder->upkeep.changed(&(struct mdl_sa_result){ .error = -ENODEV }, holder->arg);
 }
 
 void holder_move(struct holder *holder, enum holder_state state)
@@ -47,7 +63,13 @@ void holder_close(struct object *object)
 {
 	struct holder *holder = (struct holder *)object;
 	uint64_t patience = timeout_or(holder->upkeep.close_timeout_ms, SECOND);
+	bool has_heard_the_last =
+		holder->state == HOLDER_FAILED && list_is_empty(&holder->tell.link);
 
+	if (port_of(holder)->device->removed && !has_heard_the_last) {
+		ref_take(&holder->telling, object, &telling_ref, HERE);
+		context_defer(context_of(object), &holder->tell_removal);
+	}
 	holder_move(holder, HOLDER_LEAVING);
 	ref_take(&holder->leaving, object, &leaving_ref, HERE);
 	holder->is_out_of_time = !patience;
@@ -59,8 +81,12 @@ void holder_close(struct object *object)
 int holder_open(struct holder *holder, const struct claim_kind *kind, struct mdl_port *port,
 		const char *site)
 {
-	int error = holder->upkeep.timeout_ms < 0 ? -EINVAL : sa_attach(port);
+	int error = holder->upkeep.timeout_ms < 0 ? -EINVAL : 0;
 
+	if (!is_all_zero(holder->upkeep.reserved, sizeof(holder->upkeep.reserved)))
+		error = -E2BIG;
+	if (!error)
+		error = sa_attach(port);
 	if (!error)
 		error = claim_add(port->sa->client, kind, holder);
 	if (error) {
@@ -69,6 +95,7 @@ int holder_open(struct holder *holder, const struct claim_kind *kind, struct mdl
 	}
 	object_init(&holder->object, &kind->type, &port->object);
 	task_init(&holder->tell, tell);
+	task_init(&holder->tell_removal, tell_removal);
 	timer_init(&holder->patience, run_out_of_time);
 	object_give_handle(&holder->object, site);
 	claim_advance(holder->claim);

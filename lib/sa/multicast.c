@@ -6,29 +6,76 @@
 #include "sa/claim.h"
 
 enum { JOIN_STATES = 0xf };
+enum selector { GREATER_THAN, LESS_THAN, EXACTLY };
 
 static void prepare(struct exchange *exchange, const struct holder *holder,
 		    enum claim_action action, uint8_t bits)
 {
-	static const uint8_t methods[] = {
-		[CLAIM_MAKE] = MDL_METHOD_SET,
-		[CLAIM_CHECK] = MDL_METHOD_GET,
-		[CLAIM_UNDO] = MDL_METHOD_DELETE,
-	};
 	uint64_t mask = mdl_field_mask(MDL_MC_MEMBER_RECORD_MGID) |
 			mdl_field_mask(MDL_MC_MEMBER_RECORD_PORT_GID);
 	uint8_t *record;
 
 	if (action != CLAIM_CHECK)
 		mask |= mdl_field_mask(MDL_MC_MEMBER_RECORD_JOIN_STATE);
-	if (action == CLAIM_MAKE)
+	if (claim_method(action) == MDL_METHOD_SET)
 		mask |= holder->mask;
-	record = exchange_prepare(exchange, methods[action], MDL_ATTR_MC_MEMBER_RECORD, mask,
+	record = exchange_prepare(exchange, claim_method(action), MDL_ATTR_MC_MEMBER_RECORD, mask,
 				  holder->upkeep.sm_key);
-	if (action == CLAIM_MAKE)
+	if (claim_method(action) == MDL_METHOD_SET)
 		memcpy(record, holder->record, MDL_SIZEOF_MC_MEMBER_RECORD);
 	mdl_field_set_bytes(record, MDL_MC_MEMBER_RECORD_MGID, holder->key, GID_SIZE);
 	mdl_field_set(record, MDL_MC_MEMBER_RECORD_JOIN_STATE, bits);
+}
+
+/* The codes of rates are in no order. An unknown one gives 0. */
+static uint64_t rank_of(enum mdl_field field, const uint8_t *record)
+{
+	static const uint16_t gigabits[] = { 0,	  0,   2,  10,	30,  5,	  20,  40,  60,
+					     80,  120, 14, 56,	112, 168, 25,  100, 200,
+					     300, 28,  50, 400, 600, 800, 1200 };
+	uint64_t value = mdl_field_get(record, field);
+
+	if (field != MDL_MC_MEMBER_RECORD_RATE)
+		return value;
+	return value < ARRAY_SIZE(gigabits) ? gigabits[value] : 0;
+}
+
+/* A value counts only along with its selector. */
+static bool meets(const struct holder *holder, const uint8_t *group, enum mdl_field selector,
+		  enum mdl_field field)
+{
+	if (!(holder->mask & mdl_field_mask(selector)) || !(holder->mask & mdl_field_mask(field)))
+		return true;
+	switch (mdl_field_get(holder->record, selector)) {
+	case GREATER_THAN:
+		return rank_of(field, group) > rank_of(field, holder->record);
+	case LESS_THAN:
+		return rank_of(field, group) < rank_of(field, holder->record);
+	case EXACTLY:
+		return mdl_field_get(group, field) == mdl_field_get(holder->record, field);
+	default:
+		return true;
+	}
+}
+
+/* The fields are those that Linux compares, but for the port's GID, which is never the user's. */
+static bool can_share(const struct holder *holder, const uint8_t *group)
+{
+	static const enum mdl_field exact[] = {
+		MDL_MC_MEMBER_RECORD_QKEY,	MDL_MC_MEMBER_RECORD_MLID,
+		MDL_MC_MEMBER_RECORD_TCLASS,	MDL_MC_MEMBER_RECORD_PKEY,
+		MDL_MC_MEMBER_RECORD_SL,	MDL_MC_MEMBER_RECORD_FLOW_LABEL,
+		MDL_MC_MEMBER_RECORD_HOP_LIMIT, MDL_MC_MEMBER_RECORD_SCOPE,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(exact); i++)
+		if ((holder->mask & mdl_field_mask(exact[i])) &&
+		    mdl_field_get(holder->record, exact[i]) != mdl_field_get(group, exact[i]))
+			return false;
+	return meets(holder, group, MDL_MC_MEMBER_RECORD_MTU_SELECTOR, MDL_MC_MEMBER_RECORD_MTU) &&
+	       meets(holder, group, MDL_MC_MEMBER_RECORD_RATE_SELECTOR,
+		     MDL_MC_MEMBER_RECORD_RATE) &&
+	       meets(holder, group, MDL_MC_MEMBER_RECORD_LIFE_SELECTOR, MDL_MC_MEMBER_RECORD_LIFE);
 }
 
 static const struct claim_kind member_kind = {
@@ -36,6 +83,7 @@ static const struct claim_kind member_kind = {
 	.what = "a membership",
 	.gid_field = MDL_MC_MEMBER_RECORD_PORT_GID,
 	.prepare = prepare,
+	.can_share = can_share,
 };
 
 int mdl_join_at(struct mdl_port *port, const struct mdl_join_opts *theirs,

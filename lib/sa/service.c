@@ -8,7 +8,6 @@
 
 enum { NAME_MAX_BYTES = 64, RENEWALS_IN_A_LEASE = 3 };
 
-/* Setting it again is the check, and renews the lease. */
 static void prepare(struct exchange *exchange, const struct holder *holder,
 		    enum claim_action action, uint8_t bits)
 {
@@ -17,9 +16,9 @@ static void prepare(struct exchange *exchange, const struct holder *holder,
 			mdl_field_mask(MDL_SERVICE_RECORD_PKEY);
 
 	(void)bits;
-	memcpy(exchange_prepare(exchange, action == CLAIM_UNDO ? MDL_METHOD_DELETE : MDL_METHOD_SET,
-				MDL_ATTR_SERVICE_RECORD,
-				action == CLAIM_UNDO ? mask : mask | holder->mask,
+	if (claim_method(action) == MDL_METHOD_SET)
+		mask |= holder->mask;
+	memcpy(exchange_prepare(exchange, claim_method(action), MDL_ATTR_SERVICE_RECORD, mask,
 				holder->upkeep.sm_key),
 	       holder->record, SA_DATA_SIZE);
 }

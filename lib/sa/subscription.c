@@ -9,18 +9,20 @@
 enum { ALL = 0xffff, ALL_PRODUCERS = 0xffffff, RESPONSE_TIME = 18 };
 
 /* The SA repeats a Report whose acknowledgement it has missed. */
-enum { REMEMBERED = 32 };
+enum { REMEMBERED = 4096 };
 #define MEMORY (10 * SECOND)
 
 struct reports {
 	struct object object;
 	struct sa_client *client;
 	struct list subscriptions;
-	struct seen {
-		uint64_t tid, until;
-		uint8_t notice[MDL_SIZEOF_NOTICE];
-	} seen[REMEMBERED];
+	struct table by_tid;
 	size_t count;
+	/* A ring, set aside at the start, so that a flood of Reports allocates nothing. */
+	struct seen {
+		struct table_node by_tid;
+		uint64_t digest, until;
+	} seen[REMEMBERED];
 };
 
 struct mdl_subscription {
@@ -34,10 +36,18 @@ struct mdl_subscription {
 static void prepare(struct exchange *exchange, const struct holder *holder,
 		    enum claim_action action, uint8_t bits)
 {
-	uint8_t *info = exchange_prepare(exchange, MDL_METHOD_SET, MDL_ATTR_INFORM_INFO, 0,
-					 holder->upkeep.sm_key);
+	uint8_t *info;
 
 	(void)bits;
+	/* OpenSM selects these records by GID alone, so a Get fails on a port that has two. */
+	if (action == CLAIM_CHECK) {
+		exchange_prepare(exchange, MDL_METHOD_GET_TABLE, MDL_ATTR_INFORM_INFO_RECORD,
+				 mdl_field_mask(MDL_INFORM_INFO_RECORD_SUBSCRIBER_GID),
+				 holder->upkeep.sm_key);
+		return;
+	}
+	info = exchange_prepare(exchange, MDL_METHOD_SET, MDL_ATTR_INFORM_INFO, 0,
+				holder->upkeep.sm_key);
 	mdl_field_set(info, MDL_INFORM_INFO_LID_RANGE_BEGIN, ALL);
 	mdl_field_set(info, MDL_INFORM_INFO_IS_GENERIC, 1);
 	mdl_field_set(info, MDL_INFORM_INFO_SUBSCRIBE, action != CLAIM_UNDO);
@@ -49,32 +59,61 @@ static void prepare(struct exchange *exchange, const struct holder *holder,
 	mdl_field_set(info, MDL_INFORM_INFO_PRODUCER_TYPE, ALL_PRODUCERS);
 }
 
-/* Returns the notice's copy, or NULL if it is a repeat. */
-static const uint8_t *remember(struct reports *reports, struct mdl_mad *mad)
+static bool is_listed(const struct holder *holder, const struct mdl_sa_result *answer)
 {
-	uint64_t now = sa_loop(reports->client)->now;
+	for (size_t i = 0; i < answer->count; i++) {
+		const void *record = mdl_sa_record(answer, i);
+
+		if (mdl_field_get(record, MDL_INFORM_INFO_RECORD_IS_GENERIC) &&
+		    mdl_field_get(record, MDL_INFORM_INFO_RECORD_TYPE) == ALL &&
+		    mdl_field_get(record, MDL_INFORM_INFO_RECORD_TRAP_NUMBER) ==
+			    ((const struct mdl_subscription *)holder)->trap)
+			return true;
+	}
+	return false;
+}
+
+/* FNV-1a. */
+static uint64_t digest_of(const uint8_t *notice)
+{
+	uint64_t digest = UINT64_C(0xcbf29ce484222325);
+
+	for (size_t i = 0; i < MDL_SIZEOF_NOTICE; i++)
+		digest = (digest ^ notice[i]) * UINT64_C(0x100000001b3);
+	return digest;
+}
+
+/* Returns false for a repeat. The TID alone cannot tell: a restarted SA uses its TIDs again. */
+static bool remember(struct reports *reports, uint64_t tid, const uint8_t *notice)
+{
+	uint64_t now = sa_loop(reports->client)->now, digest = digest_of(notice);
 	struct seen *seen;
 
-	for (seen = reports->seen; seen < reports->seen + REMEMBERED; seen++)
-		if (seen->until > now && seen->tid == mad->wire->tid &&
-		    !memcmp(seen->notice, mdl_mad_data(mad), MDL_SIZEOF_NOTICE))
-			return NULL;
+	table_for_each_match(node, &reports->by_tid, tid) {
+		seen = container_of(node, struct seen, by_tid);
+		if (seen->until > now && seen->digest == digest)
+			return false;
+	}
 	seen = &reports->seen[reports->count++ % REMEMBERED];
-	seen->tid = mad->wire->tid;
+	table_remove(&reports->by_tid, &seen->by_tid);
+	table_insert(&reports->by_tid, &seen->by_tid, tid);
+	seen->digest = digest;
 	seen->until = now + MEMORY;
-	return memcpy(seen->notice, mdl_mad_data(mad), MDL_SIZEOF_NOTICE);
+	return true;
 }
 
 static void receive(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)
 {
 	struct reports *reports = arg;
-	const uint8_t *notice;
+	uint8_t notice[MDL_SIZEOF_NOTICE];
+	bool is_news;
 
 	if (be16toh(mad->wire->attribute) != MDL_ATTR_NOTICE || mad_is_rmpp(mad->wire))
 		return;
-	notice = remember(reports, mad);
+	memcpy(notice, mdl_mad_data(mad), sizeof(notice));
+	is_news = remember(reports, be64toh(mad->wire->tid), notice);
 	mdl_reply(agent, mad, 0, NULL);
-	if (!notice || !mdl_field_get(notice, MDL_NOTICE_IS_GENERIC))
+	if (!is_news || !mdl_field_get(notice, MDL_NOTICE_IS_GENERIC))
 		return;
 	/* A subscription leaves this list only from the task queue, whatever a callback closes. */
 	list_for_each(each, &reports->subscriptions, struct mdl_subscription, link)
@@ -89,8 +128,13 @@ static void reports_close(struct object *object)
 	((struct reports *)object)->client->reports = NULL;
 }
 
-static const struct object_type reports_type = { "receiver of Reports", reports_close, NULL,
-						 object_free };
+static void reports_closed(struct object *object)
+{
+	table_release(&((struct reports *)object)->by_tid);
+}
+
+static const struct object_type reports_type = { "receiver of Reports", reports_close,
+						 reports_closed, object_free };
 
 static void close_if_unused(struct reports *reports)
 {
@@ -113,6 +157,8 @@ static int listen_for_reports(struct sa_client *client)
 	reports->client = client;
 	list_init(&reports->subscriptions);
 	client->reports = reports;
+	/* Without this room, repeats are only slower to find. */
+	table_reserve(&reports->by_tid, REMEMBERED / 4);
 	error = sa_open_agent(client, &reports->object,
 			      (struct mdl_agent_opts){ .name = "SA reports",
 						       .methods = { MDL_METHOD_REPORT },
@@ -135,7 +181,9 @@ static void subscription_closed(struct object *object)
 static const struct claim_kind subscription_kind = {
 	.type = { "subscription to", holder_close, subscription_closed, object_free },
 	.what = "a subscription",
+	.check_gid_field = MDL_INFORM_INFO_RECORD_SUBSCRIBER_GID,
 	.prepare = prepare,
+	.is_listed = is_listed,
 };
 
 static int add(struct mdl_port *port, const struct mdl_subscribe_opts *opts,

@@ -19,7 +19,7 @@
 
 #include "madloom/sa.h"
 
-enum { SM_KEY = 1, CLAIMS_MAX = 16 };
+enum { SM_KEY = 1, CLAIMS_MAX = 16, CHECK_MS = 500 };
 
 static struct mdl_context *context;
 static struct mdl_port *port;
@@ -127,11 +127,10 @@ static void *join(struct claim *claim)
 
 static void *register_service(struct claim *claim)
 {
-	/* No checks, so that only a renewal can keep a lease alive. */
 	struct mdl_service_opts opts = { .size = sizeof(opts),
 					 .name = claim->name,
 					 .data = { 0x5a, [63] = 0xa5 },
-					 .upkeep = { .check_ms = MDL_NONE, .changed = changed },
+					 .upkeep = { .check_ms = CHECK_MS, .changed = changed },
 					 .arg = claim };
 	struct mdl_service *service;
 
@@ -142,9 +141,10 @@ static void *register_service(struct claim *claim)
 
 static void *subscribe(struct claim *claim)
 {
-	struct mdl_subscribe_opts opts = {
-		.size = sizeof(opts), .notice = noticed, .upkeep.changed = changed, .arg = claim
-	};
+	struct mdl_subscribe_opts opts = { .size = sizeof(opts),
+					   .notice = noticed,
+					   .upkeep = { .check_ms = CHECK_MS, .changed = changed },
+					   .arg = claim };
 	struct mdl_subscription *subscription;
 
 	opts.trap = number();

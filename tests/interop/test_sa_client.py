@@ -1,5 +1,6 @@
 """The library's SA client against OpenSM, with saquery as the judge."""
 
+import errno
 import os
 import re
 import signal
@@ -9,7 +10,7 @@ import time
 import pytest
 
 from support import parse
-from support.multicast import BROADCAST, GROUP_FIELDS, members
+from support.multicast import BROADCAST, GROUP_FIELDS, OpenSM, members
 from support.paths import BUILD, LAB, ROOT
 from support.processes import wait_for
 
@@ -268,3 +269,38 @@ def test_second_member_needs_no_word_from_the_sa(madloom, fabric):
     ctl(madloom, fabric, "fault drop --attr MCMemberRecord")
     client.open("join", "second", BROADCAST, 1)
     assert client.lines() == ["first ready", "second ready"]
+
+
+def test_second_join_is_refused_where_the_sa_would_refuse_it(fabric):
+    client = Client(fabric, "beta")
+    too_small = f"{BROADCAST} 1 MTUSelector=2 MTU=1"
+    client.process.tell(f"join alone {too_small}")
+    wait_for(client.lines)
+    client.open("join", "first", BROADCAST, 1)
+    client.process.tell(f"join beside {too_small}")
+    client.open("join", "fitting", BROADCAST, 1, "MTUSelector=0", "MTU=1")
+    assert client.lines() == ["alone failed: 0, 0x0200", "first ready",
+                              f"beside failed: {-errno.EINVAL}, 0x0000", "fitting ready"]
+
+
+def test_services_and_subscriptions_are_told_of_a_restart_and_of_removal(madloom):
+    fabric = madloom.serve("-t", LAB, "--sm", "none")
+    opensm = OpenSM(fabric, "alpha")
+    wait_for(opensm.is_up)
+    client = Client(fabric, "beta")
+    handles = {"lasting": ("register", 1, 0), "leased": ("register", 2, 60),
+               "in": ("subscribe", 64), "out": ("subscribe", 65), "all": ("subscribe", 0)}
+    for name, (verb, *arguments) in handles.items():
+        client.open(verb, name, *arguments)
+
+    def all_were_told(*changes):
+        return all(re.findall(rf"^{name} (?!trap)(.*)\n", client.process.stdout, re.M)
+                   == list(changes) for name in handles)
+
+    opensm.kill()
+    wait_for(OpenSM(fabric, "alpha").is_up)
+    wait_for(lambda: all_were_told("ready", "lost", "ready"))
+    assert (len(services(fabric)), len(saquery(fabric, "IIR"))) == (2, 3)
+
+    fabric.ctl("device", "remove", "beta")
+    wait_for(lambda: all_were_told("ready", "lost", "ready", f"failed: {-errno.ENODEV}, 0x0000"))

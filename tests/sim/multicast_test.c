@@ -169,11 +169,8 @@ static void member_that_has_joined_keeps_trying_after_its_link_bounces(void **st
 
 static void member_on_a_switch_asks_whether_it_is_still_one(void **state)
 {
-	struct handle *port = handle_new(PORT, sim.fabric), *member;
+	struct handle *port = sim_switch_port(), *member;
 
-	assert_int_equal(
-		mdl_port_open(sim.context, MDL_OPTS(mdl_port_opts, .device = "leaf1"), &port->port),
-		0);
 	sa_start(SA_LID);
 	member = sim_join(port, 0, MDL_JOIN_FULL, NULL);
 	sim_run(5000);
@@ -245,6 +242,113 @@ static void freeing_the_context_leaves_every_group_without_memory(void **state)
 	assert_int_equal(sa.record_count, 0);
 }
 
+static void note_error(const struct mdl_sa_result *result, void *arg)
+{
+	((struct handle *)arg)->error = result->error;
+	((struct handle *)arg)->changes++;
+}
+
+/* A @selector of 0 is left out. */
+struct wish {
+	enum mdl_field field;
+	unsigned value;
+	enum mdl_field selector;
+	unsigned relation;
+};
+
+static struct handle *join_with(struct handle *port, struct wish wish)
+{
+	struct handle *member = handle_new(MEMBER, port);
+	uint8_t record[MDL_SIZEOF_MC_MEMBER_RECORD] = { 0 };
+	struct mdl_join_opts opts = { .size = sizeof(opts),
+				      .mask = mdl_field_mask(wish.field),
+				      .record = record,
+				      .upkeep.changed = note_error,
+				      .arg = member };
+
+	sa_mgid(0, opts.mgid);
+	mdl_field_set(record, wish.field, wish.value);
+	if (wish.selector) {
+		mdl_field_set(record, wish.selector, wish.relation);
+		opts.mask |= mdl_field_mask(wish.selector);
+	}
+	assert_int_equal(mdl_join(port->port, &opts, &member->member), 0);
+	return member;
+}
+
+#define FIELD(name) MDL_MC_MEMBER_RECORD_##name
+
+static void second_join_must_fit_the_group(void **state)
+{
+	enum { ABOVE, BELOW, EXACTLY, BEST, GBPS_30 = 4, GBPS_20 = 6, GBPS_40 = 7 };
+	static const struct {
+		struct wish wish;
+		int error;
+	} cases[] = {
+		{ { FIELD(QKEY), 0, 0, 0 }, 0 },
+		{ { FIELD(QKEY), 1, 0, 0 }, -EINVAL },
+		{ { FIELD(MLID), SA_FIRST_MLID, 0, 0 }, 0 },
+		{ { FIELD(MLID), 1, 0, 0 }, -EINVAL },
+		{ { FIELD(TCLASS), 1, 0, 0 }, -EINVAL },
+		{ { FIELD(PKEY), 1, 0, 0 }, -EINVAL },
+		{ { FIELD(SL), 1, 0, 0 }, -EINVAL },
+		{ { FIELD(FLOW_LABEL), 1, 0, 0 }, -EINVAL },
+		{ { FIELD(HOP_LIMIT), 1, 0, 0 }, -EINVAL },
+		{ { FIELD(SCOPE), 1, 0, 0 }, -EINVAL },
+		{ { FIELD(MTU), 1, 0, 0 }, 0 },
+		{ { FIELD(MTU), 1, FIELD(MTU_SELECTOR), EXACTLY }, -EINVAL },
+		{ { FIELD(MTU), 1, FIELD(MTU_SELECTOR), BEST }, 0 },
+		{ { FIELD(LIFE), 1, FIELD(LIFE_SELECTOR), BELOW }, 0 },
+		{ { FIELD(LIFE), 0, FIELD(LIFE_SELECTOR), ABOVE }, -EINVAL },
+		{ { FIELD(RATE), GBPS_30, FIELD(RATE_SELECTOR), EXACTLY }, 0 },
+		{ { FIELD(RATE), GBPS_20, FIELD(RATE_SELECTOR), ABOVE }, 0 },
+		{ { FIELD(RATE), GBPS_20, FIELD(RATE_SELECTOR), BELOW }, -EINVAL },
+		{ { FIELD(RATE), GBPS_40, FIELD(RATE_SELECTOR), ABOVE }, -EINVAL },
+	};
+	struct handle *port = sim_port(CLIENT_LID);
+
+	sa_start(SA_LID);
+	join_with(port, (struct wish){ .field = FIELD(RATE), .value = GBPS_30 });
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct handle *member = join_with(port, cases[i].wish);
+
+		sim_run(0);
+		if (member->changes != 1 || member->error != cases[i].error)
+			fail_msg("case %zu: %u changes, error %d", i, member->changes,
+				 member->error);
+	}
+	assert_int_equal(sa.sets, 1);
+}
+
+static void join_that_does_not_fit_does_not_keep_the_port_in_the_group(void **state)
+{
+	struct handle *first = joined_member(NULL);
+	struct handle *misfit =
+		join_with(first->parent, (struct wish){ .field = FIELD(QKEY), .value = 1 });
+
+	leave(first);
+	assert_int_equal(misfit->error, -EINVAL);
+	assert_int_equal(state_at_sa(), 0);
+}
+
+static void join_that_the_sa_accepts_is_not_judged_again(void **state)
+{
+	struct handle *member;
+
+	sa_start(SA_LID);
+	member = join_with(sim_port(CLIENT_LID), (struct wish){ .field = FIELD(MLID), .value = 1 });
+	sim_run(0);
+	assert_int_equal(member->changes, 1);
+	assert_int_equal(member->error, 0);
+}
+
+static void reserved_part_of_the_upkeep_must_be_zero(void **state)
+{
+	assert_int_equal(join(MDL_JOIN_FULL, &(struct mdl_upkeep){ .reserved[3] = 1 })->error,
+			 -E2BIG);
+	assert_contains(mdl_last_error(sim.context), "newer libmadloom");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -263,6 +367,10 @@ int main(void)
 		sim_test(unanswered_leave_delays_the_close_by_one_second),
 		sim_test(leave_can_be_waived),
 		sim_test(freeing_the_context_leaves_every_group_without_memory),
+		sim_test(second_join_must_fit_the_group),
+		sim_test(join_that_does_not_fit_does_not_keep_the_port_in_the_group),
+		sim_test(join_that_the_sa_accepts_is_not_judged_again),
+		sim_test(reserved_part_of_the_upkeep_must_be_zero),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -154,6 +154,77 @@ static void reports_have_one_taker_on_a_port(void **state)
 	assert_contains(mdl_last_error(sim.context), "takes the SA's Reports");
 }
 
+static void restart_without_an_event_is_found_by_the_checks(void **state)
+{
+	struct handle *port = sim_switch_port(), *handles[5];
+
+	sa_start(SA_LID);
+	handles[0] = sim_register(port, 7, 0);
+	handles[1] = sim_register(port, 8, 6);
+	for (uint16_t i = 0; i < 3; i++)
+		handles[2 + i] = sim_subscribe(port, GID_IN_SERVICE + i);
+	sim_run(60000);
+	for (size_t i = 0; i < ARRAY_SIZE(handles); i++)
+		assert_int_equal(handles[i]->changes, 1);
+	sa_stop();
+	sa_start(SA_LID);
+	sim_run(5000);
+	for (size_t i = 0; i < ARRAY_SIZE(handles); i++)
+		assert_int_equal(handles[i]->changes, 3);
+	assert_int_equal(sa.record_count, ARRAY_SIZE(handles));
+}
+
+static void subscription_is_set_again_where_the_sa_does_not_list_it(void **state)
+{
+	struct handle *subscription = sim_subscribe(sim_switch_port(), GID_IN_SERVICE);
+
+	sa_start(SA_LID);
+	sa.hides_subscriptions = true;
+	sim_run(20000);
+	sa_stop();
+	sa_start(SA_LID);
+	sim_run(5000);
+	assert_int_equal(subscription->changes, 1);
+	assert_int_equal(sa_count(MDL_ATTR_INFORM_INFO), 1);
+}
+
+static void each_of_a_flood_of_repeated_reports_is_told_once(void **state)
+{
+	enum { FLOOD = 4096 };
+	struct handle *subscription = sim_subscribe(port_with_sa(), GID_IN_SERVICE);
+
+	sim_run(0);
+	sa.agent->window = FLOOD;
+	for (unsigned round = 1; round <= 2; round++) {
+		assert_int_equal(sim_control("fault drop --method ReportResp --count %d", FLOOD),
+				 0);
+		for (unsigned i = 0; i < FLOOD; i++)
+			sa_report(GID_IN_SERVICE);
+		sim_run(3000);
+		assert_int_equal(sa.reports_acknowledged, round * FLOOD);
+		assert_int_equal(subscription->received, round * FLOOD);
+	}
+}
+
+static void removal_of_the_device_is_the_last_change(void **state)
+{
+	struct handle *port = port_with_sa(), *service = sim_register(port, 7, 0);
+	struct handle *member = sim_join(port, 0, MDL_JOIN_FULL, NULL);
+	struct handle *refused = sim_join(port, SA_STANDING_GROUPS, MDL_JOIN_FULL, NULL);
+	struct handle *closed = sim_subscribe(port, GID_IN_SERVICE), *pending;
+
+	sim_run(0);
+	pending = sim_subscribe(port, GID_OUT_OF_SERVICE);
+	assert_int_equal(sim_control("device remove host002"), 0);
+	sim_close(closed);
+	sim_run(5000);
+	assert_int_equal(service->error, -ENODEV);
+	assert_int_equal(member->error, -ENODEV);
+	assert_int_equal(pending->error, -ENODEV);
+	assert_int_equal(refused->changes, 1);
+	assert_int_equal(closed->changes, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -167,6 +238,10 @@ int main(void)
 		sim_test(repeated_report_is_acknowledged_but_not_told_again),
 		sim_test(unsubscribing_tries_again_when_it_finds_no_sa),
 		sim_test(reports_have_one_taker_on_a_port),
+		sim_test(restart_without_an_event_is_found_by_the_checks),
+		sim_test(subscription_is_set_again_where_the_sa_does_not_list_it),
+		sim_test(each_of_a_flood_of_repeated_reports_is_told_once),
+		sim_test(removal_of_the_device_is_the_last_change),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

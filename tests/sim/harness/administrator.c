@@ -33,6 +33,30 @@ static uint16_t get_table(struct mdl_mad *mad, uint16_t attribute, uint64_t mask
 	return 0;
 }
 
+/* As OpenSM, it selects them by the subscriber's GID alone. That must be the asker's. */
+static uint16_t list_subscriptions(struct mdl_mad *mad, size_t stride)
+{
+	const size_t info_at = mdl_field_offset(MDL_INFORM_INFO_RECORD_GID) / 8;
+	size_t size = 0;
+
+	assert_int_equal(*mdl_field_bytes(mdl_mad_data(mad), MDL_INFORM_INFO_RECORD_SUBSCRIBER_GID),
+			 0xfe);
+	assert_int_equal(mdl_mad_resize(mad, 0), 0);
+	if (sa.hides_subscriptions)
+		return MDL_STATUS_UNSUPPORTED;
+	for (struct sa_record *record = sa.records; record < sa.records + sa.record_count;
+	     record++) {
+		if (record->attribute != MDL_ATTR_INFORM_INFO ||
+		    record->owner_lid != mdl_mad_peer(mad)->lid)
+			continue;
+		assert_int_equal(mdl_mad_resize(mad, size + stride), 0);
+		memcpy((char *)mdl_mad_data(mad) + size + info_at, record->bytes,
+		       MDL_SIZEOF_INFORM_INFO);
+		size += stride;
+	}
+	return 0;
+}
+
 static uint16_t obey(struct mdl_mad *mad)
 {
 	void *header = mdl_mad_header(mad);
@@ -52,6 +76,8 @@ static uint16_t obey(struct mdl_mad *mad)
 		return sa_delete(attribute, mask, mdl_mad_data(mad));
 	default:
 		mdl_field_set(header, MDL_SA_ATTRIBUTE_OFFSET, words);
+		if (attribute == MDL_ATTR_INFORM_INFO_RECORD)
+			return list_subscriptions(mad, words * WORD);
 		return get_table(mad, attribute, mask, words * WORD);
 	}
 }

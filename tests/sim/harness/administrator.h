@@ -24,8 +24,9 @@ extern struct administrator {
 	struct mdl_agent *agent, *manager;
 	uint16_t lid;
 
-	unsigned busy; /* how many more requests it turns away */
-	bool mute;     /* it obeys, but does not answer */
+	unsigned busy;		  /* how many more requests it turns away */
+	bool hides_subscriptions; /* it does not support InformInfoRecord */
+	bool mute;		  /* it obeys, but does not answer */
 
 	struct sa_record {
 		uint16_t attribute, owner_lid;

@@ -32,9 +32,15 @@ static void on_changed(const struct mdl_sa_result *result, void *arg)
 
 	callback_begin(handle, (uint64_t)result->status << 16 ^ (uint16_t)result->error);
 	assert_true(sim_is_open(handle));
-	/* A first failure is the last word; after a success, losses and recoveries take turns. */
+	/* A first failure is the last word, and so is removal. */
 	if (handle->changes) {
 		assert_true(handle->established);
+		assert_int_not_equal(handle->error, -ENODEV);
+	}
+	if (result->error == -ENODEV) {
+		assert_true(handle->parent->events & MDL_EVENT_DEVICE_REMOVED);
+	} else if (handle->changes) {
+		/* After a success, losses and recoveries take turns. */
 		assert_int_equal(result->error, handle->error ? 0 : -ENETRESET);
 		assert_int_equal(result->status, 0);
 	}

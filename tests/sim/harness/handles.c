@@ -54,6 +54,16 @@ struct handle *sim_port(uint16_t lid)
 	return port;
 }
 
+struct handle *sim_switch_port(void)
+{
+	struct handle *port = handle_new(PORT, sim.fabric);
+
+	assert_int_equal(
+		mdl_port_open(sim.context, MDL_OPTS(mdl_port_opts, .device = "leaf1"), &port->port),
+		0);
+	return port;
+}
+
 static int construct(void *user, void *arg)
 {
 	((struct handle *)arg)->constructed++;

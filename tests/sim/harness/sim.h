@@ -154,6 +154,8 @@ bool sim_is_open(const struct handle *handle);
 bool handle_is_under(const struct handle *handle, const struct handle *ancestor);
 
 struct handle *sim_port(uint16_t lid);
+/* A switch's port, which like an adapter's under umad cannot tell that the SA has restarted. */
+struct handle *sim_switch_port(void);
 struct handle *sim_pool(size_t limit);
 void sim_close(struct handle *handle);
 void sim_hold(struct handle *handle);
