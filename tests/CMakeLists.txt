@@ -12,6 +12,21 @@ function(madloom_test name)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
+# instrumented_layers(NAME OPTION LAYERS...): those layers once more, compiled with OPTION. As
+# objects they take the place of the same code in madloom_library.
+function(instrumented_layers name option)
+  add_library(${name} OBJECT)
+  foreach(layer ${ARGN})
+    get_target_property(sources madloom_${layer} SOURCES)
+    get_target_property(directory madloom_${layer} SOURCE_DIR)
+    list(TRANSFORM sources PREPEND ${directory}/)
+    target_sources(${name} PRIVATE ${sources})
+  endforeach()
+  target_link_libraries(${name} PUBLIC madloom_library)
+  target_compile_options(${name} PRIVATE ${option})
+  madloom_sanitize(${name})
+endfunction()
+
 add_subdirectory(unit)
 add_subdirectory(contract)
 add_subdirectory(fuzz)

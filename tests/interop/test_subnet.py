@@ -8,32 +8,15 @@ import pytest
 
 from support import parse
 from support.lab import STORE2
-from support.paths import FATTREE, LAB, REAL_TOPOLOGIES, SAME_TOPOLOGY, TOPOLOGIES
-
-SLOW_FILE_SIZE = 1_000_000
-
-
-def files(directory):
-    found = [pytest.param(path, id=path.stem,
-                          marks=[pytest.mark.slow] if path.stat().st_size > SLOW_FILE_SIZE else [])
-             for path in sorted(directory.glob("*.topo"))]
-    absent = pytest.mark.skip(reason=f"no topologies in {directory}")
-    return found or [pytest.param(None, id=directory.name, marks=absent)]
+from support.paths import FATTREE, LAB, REAL_TOPOLOGIES, TOPOLOGIES
+from support.topologies import assert_same_fabric, files
 
 
-def assert_same_fabric(fabric, topology, scratch):
-    discovered = scratch / "discovered.topo"
-    discovered.write_text(fabric.exec("ibnetdiscover"))
-    comparison = subprocess.run([sys.executable, SAME_TOPOLOGY, topology, discovered],
-                                capture_output=True, text=True)
-    assert comparison.returncode == 0, comparison.stdout + comparison.stderr
-
-
-def assert_opensm_manages(madloom, topology, scratch):
+def assert_opensm_manages(madloom, topology):
     fabric = madloom.serve("-t", topology)
     assert "SUBNET UP" in fabric.opensm_log()
 
-    assert_same_fabric(fabric, topology, scratch)
+    assert_same_fabric(madloom, topology, fabric.exec("ibnetdiscover"))
 
     records = parse.sa_records(fabric.exec("saquery", "NR"))
     guids = sorted(int(record["port_guid"], 16) for record in records)
@@ -43,16 +26,16 @@ def assert_opensm_manages(madloom, topology, scratch):
     assert parse.opensm_errors(fabric.opensm_log()) == []
 
 
-@pytest.mark.parametrize("topology", files(TOPOLOGIES) + files(REAL_TOPOLOGIES))
-def test_opensm_manages_the_fabric_in_a_file(madloom, topology, tmp_path):
-    assert_opensm_manages(madloom, topology, tmp_path)
+@pytest.mark.parametrize("topology", files(TOPOLOGIES) + files(REAL_TOPOLOGIES, "*.topo"))
+def test_opensm_manages_the_fabric_in_a_file(madloom, topology):
+    assert_opensm_manages(madloom, topology)
 
 
 @pytest.mark.parametrize("shape", ["8,2", "8,3", pytest.param("24,3", marks=pytest.mark.slow)])
 def test_opensm_manages_a_generated_tree(madloom, shape, tmp_path):
     topology = tmp_path / "tree.topo"
     topology.write_bytes(subprocess.check_output([sys.executable, FATTREE, *shape.split(",")]))
-    assert_opensm_manages(madloom, topology, tmp_path)
+    assert_opensm_manages(madloom, topology)
 
 
 @pytest.mark.parametrize("options, adapters, switches", [
@@ -68,9 +51,9 @@ def test_run_lists_every_node_of_a_built_in_tree(madloom, options, adapters, swi
 
 
 @pytest.mark.parametrize("topology", files(TOPOLOGIES))
-def test_fabric_can_be_discovered_without_a_manager(madloom, topology, tmp_path):
+def test_fabric_can_be_discovered_without_a_manager(madloom, topology):
     fabric = madloom.serve("-t", topology, "--sm", "none")
-    assert_same_fabric(fabric, topology, tmp_path)
+    assert_same_fabric(madloom, topology, fabric.exec("ibnetdiscover"))
     assert parse.fields(fabric.exec("smpquery", "-D", "portinfo", "0"))["LinkState"] == "Initialize"
 
 

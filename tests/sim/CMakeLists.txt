@@ -15,20 +15,6 @@ endforeach()
 madloom_test(sim_close_everywhere_test close_everywhere_test.c scenarios.c LINKS sim_harness)
 madloom_test(sim_random_lives_test random_lives_test.c actions.c LINKS sim_harness)
 
-# instrumented_layers(NAME OPTION LAYERS...): those layers once more, compiled with OPTION. As
-# objects they take the place of the same code in madloom_library.
-function(instrumented_layers name option)
-  add_library(${name} OBJECT)
-  foreach(layer ${ARGN})
-    get_target_property(sources madloom_${layer} SOURCES)
-    list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/lib/${layer}/)
-    target_sources(${name} PRIVATE ${sources})
-  endforeach()
-  target_link_libraries(${name} PUBLIC madloom_library)
-  target_compile_options(${name} PRIVATE ${option})
-  madloom_sanitize(${name})
-endfunction()
-
 instrumented_layers(sim_counted_layers -fsanitize-coverage=trace-pc base loop core engine sa)
 madloom_test(sim_scale_test scale_test.c LINKS sim_counted_layers)
 

@@ -16,5 +16,7 @@ SAME_TOPOLOGY = ROOT / "tests/tools/same_topology.py"
 TOPOLOGIES = ROOT / "tests/interop/topologies"
 LAB = TOPOLOGIES / "lab.topo"
 THREE_NODES = TOPOLOGIES / "three-nodes.topo"
+AWKWARD = ROOT / "tests/topologies/awkward"
+BROKEN = ROOT / "tests/topologies/broken"
 # Dumps of real clusters, which are not ours to distribute.
 REAL_TOPOLOGIES = ROOT.parent / "shared/topologies/real"

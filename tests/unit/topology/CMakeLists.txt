@@ -9,3 +9,8 @@ endforeach()
 
 target_link_options(topology_memory_test PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
+
+instrumented_layers(topology_counted_layers -fsanitize-coverage=trace-pc topology formats)
+target_link_libraries(topology_counted_layers PUBLIC PkgConfig::JSON_C)
+madloom_test(topology_scale_test scale_test.c LINKS topology_counted_layers)
+target_link_options(topology_scale_test PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
