@@ -3,8 +3,9 @@
  *
  * Each row of the tables under fields/ gives a constant of enum mdl_field, named for its table and
  * its symbol: MDL_PORT_INFO_LID, MDL_NODE_RECORD_PORT_GUID. Each row of MDL_ATTRIBUTES gives an
- * id and a size in bytes: MDL_ATTR_PORT_INFO, MDL_SIZEOF_PORT_INFO. Those constants are the
- * interface; the macros that make them may change.
+ * id and a size in bytes: MDL_ATTR_PORT_INFO, MDL_SIZEOF_PORT_INFO. Each row of MDL_TRAPS gives a
+ * trap's number, MDL_TRAP_LINK_STATE, whose details are fields such as MDL_NOTICE_128_LID. Those
+ * constants are the interface; the macros that make them may change.
  *
  * A row is X(P, o, m, SYMBOL, name, offset, width, format, access, mask bit, mask bits):
  *
@@ -23,6 +24,7 @@
 #include "madloom/fields/performance.h"
 #include "madloom/fields/sa.h"
 #include "madloom/fields/subnet.h"
+#include "madloom/fields/traps.h"
 
 /* clang-format off */
 /* A(SYMBOL, name, class or 0 for any, id, bytes) */
@@ -73,6 +75,8 @@
 	MDL_##symbol##_FIELDS(MDL_FIELD_ENUM_, MDL_##symbol##_, 0, 0)
 #define MDL_ATTRIBUTE_ENUM_(symbol, name, mgmt_class, id, size) MDL_ATTR_##symbol = (id),
 #define MDL_SIZE_ENUM_(symbol, name, mgmt_class, id, size) MDL_SIZEOF_##symbol = (size),
+#define MDL_DETAILS_ENUM_(table) MDL_##table##_FIELDS(MDL_FIELD_ENUM_, MDL_##table##_, 0, 0)
+#define MDL_TRAP_ENUM_(symbol, name, number, table) MDL_TRAP_##symbol = (number),
 
 enum mdl_field {
 	MDL_MAD_FIELDS(MDL_FIELD_ENUM_, MDL_MAD_, 0, 0)
@@ -80,11 +84,13 @@ enum mdl_field {
 	MDL_SA_FIELDS(MDL_FIELD_ENUM_, MDL_SA_, 0, 0)
 	MDL_VENDOR_FIELDS(MDL_FIELD_ENUM_, MDL_VENDOR_, 0, 0)
 	MDL_ATTRIBUTES(MDL_FIELDS_ENUM_)
+	MDL_TRAP_TABLES(MDL_DETAILS_ENUM_)
 };
 
 /* An id means an attribute only within its class. */
 enum mdl_attribute_id { MDL_ATTRIBUTES(MDL_ATTRIBUTE_ENUM_) };
 enum mdl_attribute_size { MDL_ATTRIBUTES(MDL_SIZE_ENUM_) };
+enum mdl_trap { MDL_TRAPS(MDL_TRAP_ENUM_) };
 /* clang-format on */
 
 #endif

@@ -157,7 +157,7 @@ MDL_API int mdl_register_at(struct mdl_port *port, const struct mdl_service_opts
 
 struct mdl_subscribe_opts {
 	size_t size;
-	uint16_t trap; /* a generic trap's number, as 64 for "GID in service"; default: all */
+	uint16_t trap; /* a generic trap's number: enum mdl_trap; default: all */
 	/*
 	 * Required. The Report has been acknowledged, and repeats of it are left out for 10 s or
 	 * the next 4,096 Reports. The SA sends one for each number that a port subscribed to, so

@@ -188,6 +188,11 @@ MDL_API const struct mdl_attribute *mdl_attribute_find(uint8_t mgmt_class, uint1
 MDL_API const struct mdl_attribute *mdl_attribute_named(const char *name);
 MDL_API const struct mdl_field_info *mdl_field_named(const struct mdl_attribute *attribute,
 						     const char *name);
+/* A constant gives only a place, so @attribute must be the one whose table it is from. */
+MDL_API const struct mdl_field_info *mdl_field_find(const struct mdl_attribute *attribute,
+						    enum mdl_field field);
+/* A generic trap's name, and as fields the details of its Notice. The id is @number. */
+MDL_API const struct mdl_attribute *mdl_trap_find(uint16_t number);
 
 /* Enough for any text that the calls below write, and its NUL. */
 enum { MDL_TEXT_MAX = 272 };

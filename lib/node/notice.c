@@ -1,6 +1,4 @@
-/* The Notices that an SMA sends. Offsets here count from the start of the Notice. */
-#include <string.h>
-
+/* The Notices that an SMA sends. */
 #include "node/node.h"
 
 enum { TYPE_URGENT = 1, TYPE_SECURITY = 2, TYPE_INFORMATIONAL = 4, SHOWN_HOPS = 30 };
@@ -10,19 +8,21 @@ static void describe_bad_m_key(uint8_t *notice, const struct trap_cause *cause)
 	const struct mad *smp = cause->mad;
 	unsigned hops;
 
-	put_number(notice, 12, 2, cause->slid);
+	mdl_field_set(notice, MDL_NOTICE_256_LID, cause->slid);
 	if (!smp)
 		return;
-	put_number(notice, 16, 1, smp->method);
-	put_number(notice, 18, 2, be16toh(smp->attribute));
-	put_number(notice, 20, 4, be32toh(smp->modifier));
-	put_number(notice, 24, 8, be64toh(smp->m_key));
+	mdl_field_set(notice, MDL_NOTICE_256_METHOD, smp->method);
+	mdl_field_set(notice, MDL_NOTICE_256_ATTRIBUTE, be16toh(smp->attribute));
+	mdl_field_set(notice, MDL_NOTICE_256_MODIFIER, be32toh(smp->modifier));
+	mdl_field_set(notice, MDL_NOTICE_256_M_KEY, be64toh(smp->m_key));
 	if (smp->mgmt_class != MDL_CLASS_SMP_DIRECTED)
 		return;
 	hops = smp->hop_count < SHOWN_HOPS ? smp->hop_count : SHOWN_HOPS - 1;
-	put_number(notice, 14, 2, be16toh(smp->dr_slid));
-	put_number(notice, 33, 1, 0x80U | (hops < smp->hop_count ? 0x40U : 0) | hops);
-	memcpy(notice + 34, smp->return_path, hops + 1);
+	mdl_field_set(notice, MDL_NOTICE_256_DR_SLID, be16toh(smp->dr_slid));
+	mdl_field_set(notice, MDL_NOTICE_256_IS_DIRECTED, 1);
+	mdl_field_set(notice, MDL_NOTICE_256_IS_TRUNCATED, hops < smp->hop_count);
+	mdl_field_set(notice, MDL_NOTICE_256_HOP_COUNT, hops);
+	mdl_field_set_bytes(notice, MDL_NOTICE_256_RETURN_PATH, smp->return_path, hops + 1);
 }
 
 static void describe(uint8_t *notice, struct node_port *port, enum trap_number number,
@@ -30,32 +30,38 @@ static void describe(uint8_t *notice, struct node_port *port, enum trap_number n
 {
 	const struct node_port *end = end_port_of(port);
 
-	put_number(notice, number == TRAP_LINK_STATE ? 10 : 12, 2, port_lid(end));
 	switch (number) {
 	case TRAP_LINK_STATE:
+		mdl_field_set(notice, MDL_NOTICE_128_LID, port_lid(end));
 		break;
 	case TRAP_LOCAL_CHANGE:
-		put_number(notice, 15, 1, cause->description_changed);
-		put_number(notice, 16, 4, port_get(end, MDL_PORT_INFO_CAPABILITY_MASK));
-		put_number(notice, 20, 2, cause->description_changed);
-		put_number(notice, 22, 2, port_get(end, MDL_PORT_INFO_CAPABILITY_MASK2));
+		mdl_field_set(notice, MDL_NOTICE_144_LID, port_lid(end));
+		mdl_field_set(notice, MDL_NOTICE_144_OTHER_CHANGES, cause->description_changed);
+		mdl_field_set(notice, MDL_NOTICE_144_CAPABILITY_MASK,
+			      port_get(end, MDL_PORT_INFO_CAPABILITY_MASK));
+		mdl_field_set(notice, MDL_NOTICE_144_CHANGE_FLAGS, cause->description_changed);
+		mdl_field_set(notice, MDL_NOTICE_144_CAPABILITY_MASK2,
+			      port_get(end, MDL_PORT_INFO_CAPABILITY_MASK2));
 		break;
 	case TRAP_SYSTEM_GUID:
-		put_number(notice, 16, 8, port->node->id.system_guid);
+		mdl_field_set(notice, MDL_NOTICE_145_LID, port_lid(end));
+		mdl_field_set(notice, MDL_NOTICE_145_SYSTEM_GUID, port->node->id.system_guid);
 		break;
 	case TRAP_BAD_M_KEY:
 		describe_bad_m_key(notice, cause);
 		break;
 	case TRAP_BAD_P_KEY:
 	case TRAP_BAD_Q_KEY:
-		put_number(notice, 12, 2, cause->slid);
-		put_number(notice, 14, 2, cause->dlid);
-		put_number(notice, 16, 4, cause->key);
-		put_number(notice, 20, 4, (uint32_t)cause->sl << 28 | cause->source_qp);
-		put_number(notice, 24, 4, cause->destination_qp);
+		mdl_field_set(notice, MDL_NOTICE_257_SLID, cause->slid);
+		mdl_field_set(notice, MDL_NOTICE_257_DLID, cause->dlid);
+		mdl_field_set(notice, MDL_NOTICE_257_KEY, cause->key);
+		mdl_field_set(notice, MDL_NOTICE_257_SL, cause->sl);
+		mdl_field_set(notice, MDL_NOTICE_257_SOURCE_QP, cause->source_qp);
+		mdl_field_set(notice, MDL_NOTICE_257_DESTINATION_QP, cause->destination_qp);
 		break;
 	default:
-		put_number(notice, 14, 1, port->number);
+		mdl_field_set(notice, MDL_NOTICE_129_LID, port_lid(end));
+		mdl_field_set(notice, MDL_NOTICE_129_PORT, port->number);
 	}
 }
 

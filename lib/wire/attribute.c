@@ -12,10 +12,14 @@
 		FIELD, MDL_##symbol##_, 0, 0) };
 #define ATTRIBUTE(symbol, name, mgmt_class, id, size) \
 	{ name, fields_of_##symbol, ARRAY_SIZE(fields_of_##symbol), id, size, mgmt_class },
+#define DETAILS(table) FIELDS(table, , , , )
+#define TRAP(symbol, name, number, table) ATTRIBUTE(table, name, 0, number, MDL_SIZEOF_NOTICE)
 
 MDL_ATTRIBUTES(FIELDS)
+MDL_TRAP_TABLES(DETAILS)
 
 static const struct mdl_attribute attributes[] = { MDL_ATTRIBUTES(ATTRIBUTE) };
+static const struct mdl_attribute traps[] = { MDL_TRAPS(TRAP) };
 
 const struct mdl_attribute *mdl_attribute_nth(size_t index)
 {
@@ -47,6 +51,23 @@ const struct mdl_field_info *mdl_field_named(const struct mdl_attribute *attribu
 	for (size_t i = 0; i < attribute->field_count; i++)
 		if (!strcasecmp(attribute->fields[i].name, name))
 			return &attribute->fields[i];
+	return NULL;
+}
+
+const struct mdl_field_info *mdl_field_find(const struct mdl_attribute *attribute,
+					    enum mdl_field field)
+{
+	for (size_t i = 0; i < attribute->field_count; i++)
+		if (attribute->fields[i].field == field)
+			return &attribute->fields[i];
+	return NULL;
+}
+
+const struct mdl_attribute *mdl_trap_find(uint16_t number)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(traps); i++)
+		if (traps[i].id == number)
+			return &traps[i];
 	return NULL;
 }
 

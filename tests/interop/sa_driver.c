@@ -106,7 +106,8 @@ static void noticed(const void *notice, void *arg)
 	printf("%s trap %" PRIu64 " %s\n", claim->name,
 	       mdl_field_get(notice, MDL_NOTICE_TRAP_NUMBER),
 	       mdl_field_format(notice,
-				mdl_field_named(mdl_attribute_named("Notice"), "NoticeDataDetails"),
+				mdl_field_find(mdl_attribute_find(MDL_CLASS_SA, MDL_ATTR_NOTICE),
+					       MDL_NOTICE_DETAILS),
 				text));
 }
 

@@ -57,6 +57,21 @@ def test_vendor_client_fails_where_there_is_no_server(fabric):
     assert "refused: unsupported" in result.stderr
 
 
+def test_trap_logger_tells_of_a_link_that_goes_down(madloom):
+    fabric = madloom.serve("-t", LAB)
+    logger = fabric.start(EXAMPLES / "trap_logger", host="beta")
+    assert logger.first_line() == "subscribed"
+
+    fabric.ctl("link", "down", "edge:2")
+    wait_for(lambda: set(logger.stdout.splitlines()) >= {
+        "trap 128 (link state changed) LID=2",
+        "trap 65 (GID out of service) GID=fe80::2:c903:0:231"})
+
+    os.kill(logger.pid, signal.SIGTERM)
+    assert logger.wait().status == 0
+    assert "InformInfoRecord" not in fabric.exec("saquery", "IIR")
+
+
 def test_sweep_finds_the_nodes_that_ibnetdiscover_finds(fabric):
     nodes = re.findall(r'^\w+\t\d+ "\w-(\w+)"\s*# "(.*?)"', fabric.exec("ibnetdiscover"), re.M)
     expected = sorted(f"0x{guid} {description}" for guid, description in nodes)

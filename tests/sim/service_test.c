@@ -1,8 +1,6 @@
 /* Services, and subscriptions to traps. */
 #include "harness/sim.h"
 
-enum { GID_IN_SERVICE = 64, GID_OUT_OF_SERVICE = 65 };
-
 static struct handle *port_with_sa(void)
 {
 	sa_start(SA_LID);
@@ -73,11 +71,11 @@ static void lease_is_still_renewed_after_a_renewal_is_lost(void **state)
 static void services_and_subscriptions_come_back_after_a_restart(void **state)
 {
 	struct handle *port = port_with_sa(), *service = sim_register(port, 7, 0);
-	struct handle *subscription = sim_subscribe(port, GID_IN_SERVICE);
+	struct handle *subscription = sim_subscribe(port, MDL_TRAP_GID_IN_SERVICE);
 
 	sim_run(0);
 	sa_restart(SERVER_LID);
-	report(GID_IN_SERVICE);
+	report(MDL_TRAP_GID_IN_SERVICE);
 	assert_int_equal(service->changes, 3);
 	assert_int_equal(sa_count(MDL_ATTR_SERVICE_RECORD), 1);
 	assert_int_equal(subscription->changes, 3);
@@ -86,15 +84,15 @@ static void services_and_subscriptions_come_back_after_a_restart(void **state)
 
 static void subscribers_get_their_own_traps_and_the_report_is_acknowledged(void **state)
 {
-	struct handle *port = port_with_sa(), *first = sim_subscribe(port, GID_IN_SERVICE);
-	struct handle *second = sim_subscribe(port, GID_IN_SERVICE);
-	struct handle *other = sim_subscribe(port, GID_OUT_OF_SERVICE);
+	struct handle *port = port_with_sa(), *first = sim_subscribe(port, MDL_TRAP_GID_IN_SERVICE);
+	struct handle *second = sim_subscribe(port, MDL_TRAP_GID_IN_SERVICE);
+	struct handle *other = sim_subscribe(port, MDL_TRAP_GID_OUT_OF_SERVICE);
 
-	report(GID_IN_SERVICE);
+	report(MDL_TRAP_GID_IN_SERVICE);
 	assert_int_equal(sa_count(MDL_ATTR_INFORM_INFO), 2);
 	assert_int_equal(sa.reports_acknowledged, 1);
 	sim_close(first);
-	report(GID_IN_SERVICE);
+	report(MDL_TRAP_GID_IN_SERVICE);
 	assert_int_equal(first->received, 1);
 	assert_int_equal(second->received, 2);
 	assert_int_equal(other->received, 0);
@@ -104,18 +102,18 @@ static void subscription_to_all_gets_every_trap(void **state)
 {
 	struct handle *all = sim_subscribe(port_with_sa(), 0);
 
-	report(GID_IN_SERVICE);
-	report(GID_OUT_OF_SERVICE);
+	report(MDL_TRAP_GID_IN_SERVICE);
+	report(MDL_TRAP_GID_OUT_OF_SERVICE);
 	assert_int_equal(all->received, 2);
 }
 
 static void repeated_report_is_acknowledged_but_not_told_again(void **state)
 {
-	struct handle *subscription = sim_subscribe(port_with_sa(), GID_IN_SERVICE);
+	struct handle *subscription = sim_subscribe(port_with_sa(), MDL_TRAP_GID_IN_SERVICE);
 
 	sim_run(0);
 	assert_int_equal(sim_control("fault drop --at host001 --count 1"), 0);
-	report(GID_IN_SERVICE);
+	report(MDL_TRAP_GID_IN_SERVICE);
 	assert_int_equal(sa.reports_acknowledged, 0);
 	sim_run(1000);
 	assert_int_equal(sa.reports_acknowledged, 1);
@@ -124,7 +122,7 @@ static void repeated_report_is_acknowledged_but_not_told_again(void **state)
 
 static void unsubscribing_tries_again_when_it_finds_no_sa(void **state)
 {
-	struct handle *subscription = sim_subscribe(port_with_sa(), GID_IN_SERVICE);
+	struct handle *subscription = sim_subscribe(port_with_sa(), MDL_TRAP_GID_IN_SERVICE);
 
 	sim_run(0);
 	assert_int_equal(sim_control("fault status 0xc --count 1"), 0);
@@ -162,7 +160,7 @@ static void restart_without_an_event_is_found_by_the_checks(void **state)
 	handles[0] = sim_register(port, 7, 0);
 	handles[1] = sim_register(port, 8, 6);
 	for (uint16_t i = 0; i < 3; i++)
-		handles[2 + i] = sim_subscribe(port, GID_IN_SERVICE + i);
+		handles[2 + i] = sim_subscribe(port, MDL_TRAP_GID_IN_SERVICE + i);
 	sim_run(60000);
 	for (size_t i = 0; i < ARRAY_SIZE(handles); i++)
 		assert_int_equal(handles[i]->changes, 1);
@@ -176,7 +174,7 @@ static void restart_without_an_event_is_found_by_the_checks(void **state)
 
 static void subscription_is_set_again_where_the_sa_does_not_list_it(void **state)
 {
-	struct handle *subscription = sim_subscribe(sim_switch_port(), GID_IN_SERVICE);
+	struct handle *subscription = sim_subscribe(sim_switch_port(), MDL_TRAP_GID_IN_SERVICE);
 
 	sa_start(SA_LID);
 	sa.hides_subscriptions = true;
@@ -191,7 +189,7 @@ static void subscription_is_set_again_where_the_sa_does_not_list_it(void **state
 static void each_of_a_flood_of_repeated_reports_is_told_once(void **state)
 {
 	enum { FLOOD = 4096 };
-	struct handle *subscription = sim_subscribe(port_with_sa(), GID_IN_SERVICE);
+	struct handle *subscription = sim_subscribe(port_with_sa(), MDL_TRAP_GID_IN_SERVICE);
 
 	sim_run(0);
 	sa.agent->window = FLOOD;
@@ -199,7 +197,7 @@ static void each_of_a_flood_of_repeated_reports_is_told_once(void **state)
 		assert_int_equal(sim_control("fault drop --method ReportResp --count %d", FLOOD),
 				 0);
 		for (unsigned i = 0; i < FLOOD; i++)
-			sa_report(GID_IN_SERVICE);
+			sa_report(MDL_TRAP_GID_IN_SERVICE);
 		sim_run(3000);
 		assert_int_equal(sa.reports_acknowledged, round * FLOOD);
 		assert_int_equal(subscription->received, round * FLOOD);
@@ -211,10 +209,10 @@ static void removal_of_the_device_is_the_last_change(void **state)
 	struct handle *port = port_with_sa(), *service = sim_register(port, 7, 0);
 	struct handle *member = sim_join(port, 0, MDL_JOIN_FULL, NULL);
 	struct handle *refused = sim_join(port, SA_STANDING_GROUPS, MDL_JOIN_FULL, NULL);
-	struct handle *closed = sim_subscribe(port, GID_IN_SERVICE), *pending;
+	struct handle *closed = sim_subscribe(port, MDL_TRAP_GID_IN_SERVICE), *pending;
 
 	sim_run(0);
-	pending = sim_subscribe(port, GID_OUT_OF_SERVICE);
+	pending = sim_subscribe(port, MDL_TRAP_GID_OUT_OF_SERVICE);
 	assert_int_equal(sim_control("device remove host002"), 0);
 	sim_close(closed);
 	sim_run(5000);

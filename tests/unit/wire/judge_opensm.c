@@ -9,6 +9,7 @@
 	{                                                                    \
 #symbol, offsetof(type, member), sizeof(((type *)0)->member) \
 	}
+#define DETAIL(symbol, member) MEMBER(symbol, ib_mad_notice_attr_t, data_details.member)
 #define EMBEDDING(prefix, type, member)         \
 	{                                       \
 #prefix, offsetof(type, member) \
@@ -19,6 +20,28 @@ static const struct {
 	size_t offset, size;
 } members[] = {
 	MEMBER(MDL_NOTICE_ISSUER_GID, ib_mad_notice_attr_t, issuer_gid),
+	DETAIL(MDL_NOTICE_64_GID, ntc_64_67.gid),
+	DETAIL(MDL_NOTICE_128_LID, ntc_128.sw_lid),
+	DETAIL(MDL_NOTICE_129_LID, ntc_129_131.lid),
+	DETAIL(MDL_NOTICE_129_PORT, ntc_129_131.port_num),
+	DETAIL(MDL_NOTICE_144_LID, ntc_144.lid),
+	DETAIL(MDL_NOTICE_144_CAPABILITY_MASK, ntc_144.new_cap_mask),
+	DETAIL(MDL_NOTICE_144_CHANGE_FLAGS, ntc_144.change_flgs),
+	DETAIL(MDL_NOTICE_144_CAPABILITY_MASK2, ntc_144.cap_mask2),
+	DETAIL(MDL_NOTICE_145_LID, ntc_145.lid),
+	DETAIL(MDL_NOTICE_145_SYSTEM_GUID, ntc_145.new_sys_guid),
+	DETAIL(MDL_NOTICE_256_LID, ntc_256.lid),
+	DETAIL(MDL_NOTICE_256_DR_SLID, ntc_256.dr_slid),
+	DETAIL(MDL_NOTICE_256_METHOD, ntc_256.method),
+	DETAIL(MDL_NOTICE_256_ATTRIBUTE, ntc_256.attr_id),
+	DETAIL(MDL_NOTICE_256_MODIFIER, ntc_256.attr_mod),
+	DETAIL(MDL_NOTICE_256_M_KEY, ntc_256.mkey),
+	DETAIL(MDL_NOTICE_256_RETURN_PATH, ntc_256.dr_rtn_path),
+	DETAIL(MDL_NOTICE_257_SLID, ntc_257_258.lid1),
+	DETAIL(MDL_NOTICE_257_DLID, ntc_257_258.lid2),
+	DETAIL(MDL_NOTICE_257_KEY, ntc_257_258.key),
+	DETAIL(MDL_NOTICE_257_SGID, ntc_257_258.gid1),
+	DETAIL(MDL_NOTICE_257_DGID, ntc_257_258.gid2),
 	MEMBER(MDL_INFORM_INFO_GID, ib_inform_info_t, gid),
 	MEMBER(MDL_INFORM_INFO_LID_RANGE_BEGIN, ib_inform_info_t, lid_range_begin),
 	MEMBER(MDL_INFORM_INFO_LID_RANGE_END, ib_inform_info_t, lid_range_end),
@@ -85,6 +108,7 @@ static union {
 	ib_member_rec_t member;
 	ib_mft_record_t mft;
 	ib_inform_info_t inform;
+	ib_mad_notice_attr_t notice;
 	uint8_t bytes[MDL_MAD_SIZE];
 } bits;
 
@@ -166,6 +190,43 @@ static void judge_inform_info(void)
 	judge("MDL_INFORM_INFO_PRODUCER_TYPE");
 }
 
+/* OpenSM gives the parts of the two QP words only in comments: "4b sl, 4b pad, 24b qp1". */
+static void judge_notice_details(void)
+{
+	bits.notice.data_details.ntc_144.local_changes = TRAP_144_MASK_OTHER_LOCAL_CHANGES;
+	judge("MDL_NOTICE_144_OTHER_CHANGES");
+	bits.notice.data_details.ntc_257_258.qp1 = htobe32(0xf0000000);
+	judge("MDL_NOTICE_257_SL");
+	bits.notice.data_details.ntc_257_258.qp1 = htobe32(0xffffff);
+	judge("MDL_NOTICE_257_SOURCE_QP");
+	bits.notice.data_details.ntc_257_258.qp2 = htobe32(0xffffff);
+	judge("MDL_NOTICE_257_DESTINATION_QP");
+	/* These masks are those of osm_dump_notice(). */
+	bits.notice.data_details.ntc_256.dr_trunc_hop = 0x80;
+	judge("MDL_NOTICE_256_IS_DIRECTED");
+	bits.notice.data_details.ntc_256.dr_trunc_hop = 0x40;
+	judge("MDL_NOTICE_256_IS_TRUNCATED");
+	bits.notice.data_details.ntc_256.dr_trunc_hop = 0x3f;
+	judge("MDL_NOTICE_256_HOP_COUNT");
+}
+
+static void judge_trap_numbers(void)
+{
+	assert_int_equal(MDL_TRAP_GID_IN_SERVICE, SM_GID_IN_SERVICE_TRAP);
+	assert_int_equal(MDL_TRAP_GID_OUT_OF_SERVICE, SM_GID_OUT_OF_SERVICE_TRAP);
+	assert_int_equal(MDL_TRAP_GROUP_CREATED, SM_MGID_CREATED_TRAP);
+	assert_int_equal(MDL_TRAP_GROUP_DELETED, SM_MGID_DESTROYED_TRAP);
+	assert_int_equal(MDL_TRAP_LINK_STATE, SM_LINK_STATE_CHANGED_TRAP);
+	assert_int_equal(MDL_TRAP_LINK_INTEGRITY, SM_LINK_INTEGRITY_THRESHOLD_TRAP);
+	assert_int_equal(MDL_TRAP_BUFFER_OVERRUN, SM_BUFFER_OVERRUN_THRESHOLD_TRAP);
+	assert_int_equal(MDL_TRAP_FLOW_CONTROL, SM_WATCHDOG_TIMER_EXPIRED_TRAP);
+	assert_int_equal(MDL_TRAP_LOCAL_CHANGE, SM_LOCAL_CHANGES_TRAP);
+	assert_int_equal(MDL_TRAP_SYSTEM_GUID, SM_SYS_IMG_GUID_CHANGED_TRAP);
+	assert_int_equal(MDL_TRAP_BAD_M_KEY, SM_BAD_MKEY_TRAP);
+	assert_int_equal(MDL_TRAP_BAD_P_KEY, SM_BAD_PKEY_TRAP);
+	assert_int_equal(MDL_TRAP_BAD_Q_KEY, SM_BAD_QKEY_TRAP);
+}
+
 static void judge_embedding(const char *prefix, size_t offset)
 {
 	for (struct row *inner = rows; inner < rows + row_count; inner++) {
@@ -195,6 +256,8 @@ void judge_by_opensm(void)
 	judge_member_record();
 	judge_multicast_forwarding_record();
 	judge_inform_info();
+	judge_notice_details();
+	judge_trap_numbers();
 	for (size_t i = 0; i < ARRAY_SIZE(embeddings); i++)
 		judge_embedding(embeddings[i].prefix, embeddings[i].offset);
 }

@@ -71,6 +71,27 @@ static void attribute_starts_after_the_headers_of_its_class(void **state)
 	assert_int_equal(class_data_offset(CLASS_MELLANOX), 24);
 }
 
+static void every_field_is_found_by_its_constant(void **state)
+{
+	const struct mdl_attribute *attribute;
+
+	for (size_t i = 0; (attribute = mdl_attribute_nth(i)); i++)
+		for (size_t j = 0; j < attribute->field_count; j++)
+			assert_ptr_equal(mdl_field_find(attribute, attribute->fields[j].field),
+					 &attribute->fields[j]);
+	assert_null(mdl_field_find(mdl_attribute_named("NodeInfo"), MDL_PATH_RECORD_DGID));
+}
+
+static void trap_has_a_name_and_its_own_details(void **state)
+{
+	const struct mdl_attribute *trap = mdl_trap_find(MDL_TRAP_BAD_Q_KEY);
+
+	assert_string_equal(trap->name, "bad Q_Key");
+	assert_int_equal(trap->id, 258);
+	assert_string_equal(mdl_field_find(trap, MDL_NOTICE_257_KEY)->name, "Key");
+	assert_null(mdl_trap_find(63));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -80,6 +101,8 @@ int main(void)
 		cmocka_unit_test(names_match_whole_and_in_any_case),
 		cmocka_unit_test(status_has_a_text),
 		cmocka_unit_test(attribute_starts_after_the_headers_of_its_class),
+		cmocka_unit_test(every_field_is_found_by_its_constant),
+		cmocka_unit_test(trap_has_a_name_and_its_own_details),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
