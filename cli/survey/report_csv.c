@@ -74,5 +74,6 @@ void report_csv(const struct report *report, FILE *out)
 {
 	if (report->is_first)
 		print_header(report, out);
-	for_each_sample(sample, report) print_row(report, sample, out);
+	for_each_sample(sample, report)
+		print_row(report, sample, out);
 }

@@ -54,8 +54,7 @@ void report_json(const struct report *report, FILE *out)
 
 	fprintf(out, "{\"time\":%lld,\"seconds\":%.3f,\"unanswered\":%zu,\"ports\":[",
 		(long long)report->time, report->seconds, report->gaps);
-	for_each_sample(sample, report)
-	{
+	for_each_sample(sample, report) {
 		struct json_object *json = describe(report, sample);
 
 		fprintf(out, "%s%s%s", comma, newline,

@@ -38,8 +38,7 @@ static void print_counter(const struct report *report, unsigned i, FILE *out)
 	fprintf(out, "# HELP infiniband_port_%s_total The port's %s%s.\n", metrics[i].key,
 		metrics[i].name, metrics[i].kind == METRIC_BYTES ? ", in bytes" : "");
 	fprintf(out, "# TYPE infiniband_port_%s_total counter\n", metrics[i].key);
-	for_each_sample(sample, report)
-	{
+	for_each_sample(sample, report) {
 		if (sample->known >> i & 1) {
 			begin_line(out, metrics[i].key, "_total", sample);
 			fprintf(out, "} %" PRIu64 "\n", sample->values[i]);
@@ -50,14 +49,12 @@ static void print_counter(const struct report *report, unsigned i, FILE *out)
 static void print_port_gauges(const struct report *report, FILE *out)
 {
 	begin_gauge(out, "port_answered", "Whether the port's counters could be read.");
-	for_each_sample(sample, report)
-	{
+	for_each_sample(sample, report) {
 		begin_line(out, "answered", "", sample);
 		fprintf(out, "} %d\n", sample->known != 0);
 	}
 	begin_gauge(out, "port_rate_bytes_per_second", "The nominal rate of the port's link.");
-	for_each_sample(sample, report)
-	{
+	for_each_sample(sample, report) {
 		if (rate_megabits(sample_port(sample)->rate)) {
 			begin_line(out, "rate_bytes_per_second", "", sample);
 			fprintf(out, "} %" PRIu64 "\n",
@@ -66,8 +63,7 @@ static void print_port_gauges(const struct report *report, FILE *out)
 	}
 	begin_gauge(out, "port_saturated",
 		    "Present for a counter that has stopped at its largest value.");
-	for_each_sample(sample, report)
-	{
+	for_each_sample(sample, report) {
 		for (unsigned i = 0; i < METRIC_COUNT; i++) {
 			if (sample->saturated >> i & 1) {
 				begin_line(out, "saturated", "", sample);

@@ -78,8 +78,7 @@ void report_table(const struct report *report, FILE *out)
 	char cells[2][CELL_MAX], time[32];
 	size_t shown = 0, with_errors = 0, read = 0;
 
-	for_each_sample(sample, report)
-	{
+	for_each_sample(sample, report) {
 		const struct found_port *port = sample_port(sample);
 		int lengths[2];
 
@@ -98,8 +97,7 @@ void report_table(const struct report *report, FILE *out)
 	if (shown)
 		fprintf(out, "%-18s  %-*s  %-*s  %11s  %11s  ERRORS\n", "NODE GUID", widths[0],
 			"PORT", widths[1], "PEER", "SENT", "RECEIVED");
-	for_each_sample(sample, report)
-	{
+	for_each_sample(sample, report) {
 		if (!is_shown(report, sample))
 			continue;
 		name_port(cells[0], sample->node, sample->port);

@@ -21,11 +21,23 @@ static bool is_json(struct span text)
 	return !line.length || scan_literal(&line, "\"") || scan_literal(&line, "}");
 }
 
+static int read_records(struct builder *builder, struct span text)
+{
+	static const char mark[] = "\"madloom-topology\"";
+	int error = records_read(builder, text);
+
+	if (error || builder->topology->node_count ||
+	    !memmem(text.start, text.length, mark, sizeof(mark) - 1))
+		return error;
+	builder->at.line = 1;
+	return builder_refuse(builder, "JSON, but with other text before it");
+}
+
 static int read_text(struct builder *builder, struct span text)
 {
 	if (!is_json(text))
 		return is_port_list(text) ? port_list_read(builder, text) :
-					    records_read(builder, text);
+					    read_records(builder, text);
 	if (builder->opts.read_json)
 		return builder->opts.read_json(builder, text);
 	return builder_refuse(builder,

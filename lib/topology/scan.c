@@ -8,6 +8,14 @@ static bool is_blank(char c)
 	return c == ' ' || c == '\t' || c == '\r';
 }
 
+/* The bytes of a blank at the front. What is pasted from a web page has no-break spaces. */
+static size_t leading_blank(struct span text)
+{
+	if (text.length >= 2 && text.start[0] == '\xc2' && text.start[1] == '\xa0')
+		return 2;
+	return text.length && is_blank(*text.start);
+}
+
 static int digit_value(char c)
 {
 	if (c >= '0' && c <= '9')
@@ -26,8 +34,8 @@ struct span span_skip(struct span text, size_t count)
 
 static struct span skip_blanks(struct span text)
 {
-	while (text.length && is_blank(*text.start))
-		text = span_skip(text, 1);
+	for (size_t length; (length = leading_blank(text));)
+		text = span_skip(text, length);
 	return text;
 }
 
@@ -90,7 +98,7 @@ bool scan_word(struct span *text, struct span *word)
 	struct span rest = skip_blanks(*text);
 	size_t length = 0;
 
-	while (length < rest.length && !is_blank(rest.start[length]))
+	while (length < rest.length && !leading_blank(span_skip(rest, length)))
 		length++;
 	if (!length)
 		return false;

@@ -80,6 +80,8 @@ static void check(int error, const struct log *log, const struct topology *topol
 		check_node(topology, topology->nodes[i]);
 	check_round_trip(topology, topology_write_json);
 	check_round_trip(topology, topology_write_records);
+	free(written(topology, topology_write_summary));
+	free(written(topology, topology_write_dot));
 }
 
 static void take_note(const char *line, void *arg)

@@ -85,6 +85,8 @@ def test_chassis_of_grouped_output_load(madloom):
     pytest.param(lambda text: text.replace("\n", "\r").encode(), id="CR"),
     pytest.param(lambda text: text.encode("utf-16-be"), id="UTF-16 without a mark"),
     pytest.param(lambda text: text.replace("\t", "").encode(), id="lost tabs"),
+    pytest.param(lambda text: text.replace("\t", "\xa0 \xa0").replace(" lid ", "\xa0lid\xa0")
+                 .encode(), id="no-break spaces"),
     pytest.param(lambda text: text.replace("\n", "\x1b[0m\n  ").encode(), id="indent and colour"),
     pytest.param(lambda text: re.sub(r"(guid=0x|\()(?=2c9)", r"\g<1>000", text).encode(),
                  id="padded GUIDs"),
@@ -216,6 +218,8 @@ def sparse_file(madloom):
     (lambda madloom: write(madloom, "f", '{"format": "madloom-topology",\n"version": 1,\n"nodes": ['
                                          '\n{"id": "a", "type": "switch", "port_count": "8"}]}'),
      ':4: "port_count" must be a whole number'),
+    (lambda madloom: write(madloom, "f", '$ cat f\n{"format": "madloom-topology"}'),
+     ":1: JSON, but with other text before it"),
     (lambda madloom: madloom.home, "Is a directory"),
     (lambda madloom: "fatree:8,2", "the generators are fattree:"),
 ], ids=lambda value: value if isinstance(value, str) else "")

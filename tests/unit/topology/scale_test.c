@@ -132,8 +132,10 @@ static void cost_is_linear(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		linear_test(hand_written_twins), linear_test(one_host_name),
-		linear_test(guids_in_the_way),	 linear_test(port_list),
+		linear_test(hand_written_twins),
+		linear_test(one_host_name),
+		linear_test(guids_in_the_way),
+		linear_test(port_list),
 		linear_test(junk),
 	};
 
