@@ -75,11 +75,12 @@ static void write_line(const struct picture *picture, const struct line *line, F
 		width++;
 	fprintf(file, "\tn%u -- n%u [", line->upper, line->lower);
 	if (line->rate.lanes) {
-		fputs("color=" SLOW_COLOUR ", fontcolor=" SLOW_COLOUR ", penwidth=2, xlabel=\"",
+		fputs("color=" SLOW_COLOUR ", fontcolor=" SLOW_COLOUR ", penwidth=2, xlabel="
+		      "<<table border=\"0\" cellspacing=\"0\" bgcolor=\"white\"><tr><td>",
 		      file);
 		if (line->count > 1)
-			fprintf(file, " %u at", line->count);
-		fprintf(file, " %s \"", rate_name(line->rate, rate));
+			fprintf(file, "%u at ", line->count);
+		fprintf(file, "%s</td></tr></table>>", rate_name(line->rate, rate));
 	} else if (picture->line_count > MOST_LINES_IN_DARK) {
 		fprintf(file, "tooltip=\"%u\"", line->count);
 	} else {
@@ -123,6 +124,9 @@ static void write_tiers(const struct picture *picture, FILE *file)
 	fprintf(file, "\tgraph [rankdir=%s, ranksep=%s, nodesep=0.15, splines=%s];\n",
 		is_wide ? "LR" : "TB", is_dense ? "2.5" : "0.6",
 		has_level_lines || !is_dense ? "true" : "line");
+	/* Where every order crosses as many lines, that of the names is best. */
+	if (is_dense && !has_level_lines && picture->shape.tiers == 2)
+		fputs("\tgraph [ordering=out];\n", file);
 	if (is_dense && !has_level_lines)
 		fprintf(file, "\tedge [tailport=%s, headport=%s];\n", is_wide ? "e" : "s",
 			is_wide ? "w" : "n");

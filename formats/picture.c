@@ -175,17 +175,15 @@ static void add_cable(struct folding *folding, const struct topology_node *node,
 		(struct line){ near, far, is_slow ? port->rate : (struct rate){ 0 }, 1 };
 }
 
-/* Slow ones come last, to be drawn on top. */
 static int compare_lines(const void *first, const void *second)
 {
 	const struct line *a = first, *b = second;
-	int order = rate_compare(a->rate, b->rate);
 
-	if (order)
-		return order;
 	if (a->upper != b->upper)
 		return a->upper < b->upper ? -1 : 1;
-	return (a->lower > b->lower) - (a->lower < b->lower);
+	if (a->lower != b->lower)
+		return a->lower < b->lower ? -1 : 1;
+	return rate_compare(a->rate, b->rate);
 }
 
 static void merge_lines(struct picture *picture)
