@@ -17,7 +17,9 @@ static const char *const assumptions[DOUBT_KINDS] = {
 	[DOUBT_SKIPPED_LINE] = "skipped a line that is no part of a record",
 	[DOUBT_SKIPPED_WORDS] = "skipped unknown words after a cable",
 	[DOUBT_LONG_DESCRIPTION] = "cut a description to 64 bytes",
+	[DOUBT_CUT_DESCRIPTION] = "kept a description that lacks its closing quote",
 	[DOUBT_ONE_END] = "connected a cable that only one of its ends lists",
+	[DOUBT_NO_RATE] = "took 4xSDR for a cable that has no rate",
 	[DOUBT_UNKNOWN_RATE] = "replaced an unknown rate with the other end's, or with 4xSDR",
 	[DOUBT_RATES_DIFFER] = "took the slower rate where the ends of a cable disagree",
 	[DOUBT_GUIDS_DIFFER] = "kept a port's own GUID where its peer gives another",
@@ -270,7 +272,8 @@ static bool claim_lids(struct builder *builder, const struct topology_port *port
 {
 	unsigned end;
 
-	if (port->lid > UNICAST_LID_MAX || port->lmc > LMC_MAX || port->lid % (1U << port->lmc)) {
+	if (port->lid > MDL_LID_UNICAST_MAX || port->lmc > LMC_MAX ||
+	    port->lid % (1U << port->lmc)) {
 		builder_doubt(builder, DOUBT_INVALID_LID);
 		return false;
 	}
@@ -301,7 +304,7 @@ static void settle_lids(struct builder *builder, struct topology_node *node, uin
 
 static void settle_nodes(struct builder *builder)
 {
-	uint8_t taken_lids[UNICAST_LID_MAX / 8 + 1] = { 0 };
+	uint8_t taken_lids[MDL_LID_UNICAST_MAX / 8 + 1] = { 0 };
 
 	for (uint32_t i = 0; i < builder->topology->node_count; i++) {
 		struct topology_node *node = builder->topology->nodes[i];

@@ -78,13 +78,9 @@ static int read_setting(struct records *records, struct span line)
 {
 	static const char *const mask_keys[MASK_COUNT] = { "width", "speed", "extspeed" };
 	struct settings *settings = &records->settings;
-	struct span key = { line.start, 0 }, text;
+	struct span text = line, key = scan_letters(&text);
 	enum mdl_node_type type;
 
-	while (key.length < line.length && line.start[key.length] >= 'a' &&
-	       line.start[key.length] <= 'z')
-		key.length++;
-	text = span_skip(line, key.length);
 	if (is_guid_key(key, &type) && scan_literal(&text, "+"))
 		return read_guid(records, key, type, text, true);
 	if (!scan_literal(&text, "="))

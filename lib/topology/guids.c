@@ -130,3 +130,13 @@ int guids_settle(struct builder *builder)
 		error = invent_missing(builder, topology->nodes[i], &counters);
 	return error;
 }
+
+uint64_t guid_in_id(struct span id)
+{
+	uint64_t guid;
+
+	if ((scan_literal(&id, "S-") || scan_literal(&id, "H-") || scan_literal(&id, "R-")) &&
+	    id.length == 16 && span_to_hex(id, &guid))
+		return guid;
+	return 0;
+}

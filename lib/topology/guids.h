@@ -13,4 +13,7 @@ int guids_claim_node(struct builder *builder, struct topology_node *node);
 /* Likewise for the port GUIDs that the source gave, and invents all that it did not. */
 int guids_settle(struct builder *builder);
 
+/* The GUID in an id of ibnetdiscover's making, such as "S-0002c90200000010"; else 0. */
+uint64_t guid_in_id(struct span id);
+
 #endif

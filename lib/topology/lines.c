@@ -33,10 +33,14 @@ static struct span without_trailing_sequences(struct span line)
 
 struct span line_next(struct span *text)
 {
-	struct span line = *text;
+	struct span line = { text->start, 0 };
 	size_t length;
 
-	*text = span_split(&line, '\n');
+	/* A pager erases its prompt with a bare CR, and prints the next line in its place. */
+	while (line.length < text->length && line.start[line.length] != '\n' &&
+	       line.start[line.length] != '\r')
+		line.length++;
+	*text = span_skip(*text, line.length + (line.length < text->length));
 	/* Files that were joined have a mark each. */
 	scan_literal(&line, UTF8_MARK);
 	line = span_trim(line);
@@ -58,11 +62,12 @@ struct span line_first(struct span *text)
 int lines_read(struct builder *builder, struct span text,
 	       int (*read_line)(void *reader, struct span line), void *reader)
 {
-	while (text.length) {
+	for (bool is_new = true; text.length; is_new = text.start[-1] == '\n') {
 		struct span line = line_next(&text);
 		int result = OTHER_KIND;
 
-		builder->at.line++;
+		/* Lines are numbered as an editor shows them. */
+		builder->at.line += is_new;
 		if (!line.length)
 			continue;
 		if (line.length > LINE_MAX_BYTES)

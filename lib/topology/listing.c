@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "topology/guids.h"
 #include "topology/index.h"
 
 struct alias {
@@ -102,6 +103,17 @@ static void describe_peer(struct builder *builder, const struct listed_cable *ca
 
 static int refuse_unknown_peer(struct builder *builder, const struct listed_cable *cable)
 {
+	/* Nobody mistypes the ids of a dump, and they are all alike. */
+	const char *nearest = guid_in_id(cable->peer_id) ?
+				      NULL :
+				      topology_nearest_id(builder->topology, cable->peer_id);
+
+	if (nearest)
+		return builder_refuse(builder,
+				      "port %u of \"%s\" leads to \"%.*s\", which has no record; "
+				      "did you mean \"%s\"?",
+				      cable->port, cable->node->id, SPAN_ARGUMENTS(cable->peer_id),
+				      nearest);
 	return builder_refuse(builder,
 			      "port %u of \"%s\" leads to \"%.*s\", which has no record; "
 			      "is the file cut off?",
@@ -143,8 +155,15 @@ static void compare_ends(const struct wiring *wiring, const struct listed_cable 
 
 	if (!other)
 		builder_doubt(wiring->builder, DOUBT_ONE_END);
-	if (port->rate.lanes || port->rate.speed || !(cable->masks.given | far.given))
+	if (port->rate.lanes || port->rate.speed)
 		return;
+	if (!(cable->masks.given | far.given)) {
+		/* By hand, a rate is optional. A dump has lost it, as by wrapped lines. */
+		if (guid_in_id(cable->peer_id) &&
+		    (!other || topology_cable_starts(cable->node, cable->port)))
+			builder_doubt(wiring->builder, DOUBT_NO_RATE);
+		return;
+	}
 	if (!masks_negotiate(cable->masks, far, &port->rate))
 		builder_doubt(wiring->builder, DOUBT_RATES_DIFFER);
 	port->peer->ports[port->peer_port].rate = port->rate;

@@ -105,10 +105,31 @@ static size_t edit_distance(struct span name, struct span other, size_t limit)
 	return row[name.length];
 }
 
+/* A name that differs in more than half of its letters is no slip of the hand. */
+static size_t too_distant(struct span name)
+{
+	return smaller(name.length, TOPOLOGY_DESCRIPTION_MAX) / 2 + 1;
+}
+
+const char *topology_nearest_id(const struct topology *topology, struct span name)
+{
+	size_t least = too_distant(name);
+	const char *nearest = NULL;
+
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		size_t distance = edit_distance(name, span_of(topology->nodes[i]->id), least);
+
+		if (distance < least) {
+			least = distance;
+			nearest = topology->nodes[i]->id;
+		}
+	}
+	return nearest;
+}
+
 static int refuse_unknown(const struct topology *topology, struct span name, struct log *log)
 {
-	/* A name that differs in more than half of its letters is no slip of the hand. */
-	size_t least = smaller(name.length, TOPOLOGY_DESCRIPTION_MAX) / 2 + 1;
+	size_t least = too_distant(name);
 	struct span nearest = { 0 };
 
 	for (uint32_t i = 0; i < topology->node_count; i++) {

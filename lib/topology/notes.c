@@ -50,6 +50,18 @@ bool notes_scan_rate(struct span *text, struct notes *notes)
 	return true;
 }
 
+void notes_forget_lookalike(struct notes *notes)
+{
+	struct span words = notes->rate_words;
+
+	/* What ends as "HDR" or "???" does is meant as a speed. */
+	if (!words.length || notes->rate.speed || strchr("R?", words.start[words.length - 1]))
+		return;
+	notes->rate = (struct rate){ 0 };
+	notes->rate_words.length = 0;
+	notes->is_bad_rate = false;
+}
+
 int notes_check_rate(struct builder *builder, const struct notes *notes)
 {
 	if (notes->is_bad_rate)

@@ -30,6 +30,9 @@ void notes_scan(struct span text, struct notes *notes);
 /* Reads a rate of either form, "4xHDR" or "4x HDR", even one that notes_check_rate() refuses. */
 bool notes_scan_rate(struct span *text, struct notes *notes);
 
+/* For a remark by hand, where "2xQSFP" or "8x GPUs" is no attempt at a rate. */
+void notes_forget_lookalike(struct notes *notes);
+
 /* Refuses a rate that does not exist, and doubts one that its writer did not know. */
 int notes_check_rate(struct builder *builder, const struct notes *notes);
 

@@ -119,17 +119,6 @@ static int qualify_peer(struct records *records, struct span *id)
 	return qualify(records, "#", id);
 }
 
-/* ibnetdiscover makes an id of the GUID, which so survives the loss of the lines above a record. */
-static uint64_t guid_in_id(struct span id)
-{
-	uint64_t guid;
-
-	if ((scan_literal(&id, "S-") || scan_literal(&id, "H-") || scan_literal(&id, "R-")) &&
-	    id.length == 16 && span_to_hex(id, &guid))
-		return guid;
-	return 0;
-}
-
 /* -g prints a chassis's switches twice, and the dumps of two planes may share an adapter. */
 static bool reopen_record(struct records *records, const struct node_spec *spec)
 {
@@ -189,6 +178,33 @@ static bool scan_bare_description(struct span *comment, struct span id, struct s
 	return description->length;
 }
 
+static struct span read_description(struct builder *builder, struct span *comment, struct span id)
+{
+	struct span description;
+
+	if (scan_description(comment, &description))
+		return description;
+	if (!scan_bare_description(comment, id, &description))
+		return id;
+	if (scan_literal(&description, "\""))
+		builder_doubt(builder, DOUBT_CUT_DESCRIPTION);
+	return description;
+}
+
+/* If a misspelt heading were skipped, its cables would go to the node before it. */
+static int refuse_unknown_node(struct records *records, struct span line)
+{
+	struct span word = scan_letters(&line), id;
+	uint32_t port_count;
+
+	if (!word.length || !scan_decimal(&line, &port_count) ||
+	    !scan_enclosed(&line, '"', '"', &id) || (line.length && !scan_literal(&line, "#")))
+		return OTHER_KIND;
+	return builder_refuse(records->builder,
+			      "unknown kind of node \"%.*s\"; expected Switch, Hca, Ca or Rt",
+			      SPAN_ARGUMENTS(word));
+}
+
 static int read_node(struct records *records, struct span line)
 {
 	struct node_spec spec = { 0 };
@@ -204,9 +220,7 @@ static int read_node(struct records *records, struct span line)
 	if (error)
 		return error;
 	comment = span_split(&line, '#');
-	if (!scan_description(&comment, &spec.description) &&
-	    !scan_bare_description(&comment, spec.id, &spec.description))
-		spec.description = spec.id;
+	spec.description = read_description(records->builder, &comment, spec.id);
 	notes_scan(comment, &notes);
 	return open_record(records, &spec, &notes);
 }
@@ -241,6 +255,8 @@ static void scan_cable_comment(struct span comment, struct notes *near, struct n
 	comment = span_skip(comment, before.length);
 	if (scan_description(&comment, &description))
 		notes_scan(comment, far);
+	else if (!near->lid)
+		notes_forget_lookalike(near);
 }
 
 /* @rest is what follows the peer's id. */
@@ -252,8 +268,13 @@ static int read_cable_notes(struct records *records, struct listed_cable *cable,
 	struct notes near = { 0 }, far = { 0 };
 	const struct notes *rated;
 
-	if (!scan_port(&rest, &cable->peer_port, &cable->peer_guid))
+	if (!scan_port(&rest, &cable->peer_port, &cable->peer_guid)) {
+		if (scan_literal(&rest, "["))
+			return builder_refuse(
+				records->builder,
+				"expected the peer's port as a number in brackets; is the file cut off?");
 		cable->peer_port = 1;
+	}
 	notes_scan(rest, &far);
 	if (far.bad_mask.length)
 		return masks_refuse(records->builder, far.bad_mask);
@@ -304,9 +325,9 @@ static int read_cable(struct records *records, struct span line)
 
 static int read_line(void *records, struct span line)
 {
-	static int (*const kinds[])(struct records *, struct span) = { read_cable, read_node,
-								       directive_read, read_comment,
-								       read_group };
+	static int (*const kinds[])(struct records *, struct span) = {
+		read_cable, read_node, directive_read, read_comment, read_group, refuse_unknown_node
+	};
 	int result = OTHER_KIND;
 
 	for (size_t i = 0; result == OTHER_KIND && i < ARRAY_SIZE(kinds); i++)

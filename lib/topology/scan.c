@@ -8,6 +8,11 @@ static bool is_blank(char c)
 	return c == ' ' || c == '\t' || c == '\r';
 }
 
+static bool is_letter(char c)
+{
+	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
 /* The bytes of a blank at the front. What is pasted from a web page has no-break spaces. */
 static size_t leading_blank(struct span text)
 {
@@ -105,6 +110,17 @@ bool scan_word(struct span *text, struct span *word)
 	*word = (struct span){ rest.start, length };
 	*text = span_skip(rest, length);
 	return true;
+}
+
+struct span scan_letters(struct span *text)
+{
+	struct span rest = skip_blanks(*text), letters = { rest.start, 0 };
+
+	while (letters.length < rest.length && is_letter(rest.start[letters.length]))
+		letters.length++;
+	if (letters.length)
+		*text = span_skip(rest, letters.length);
+	return letters;
 }
 
 bool scan_decimal(struct span *text, uint32_t *value)

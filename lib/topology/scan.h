@@ -32,6 +32,8 @@ bool span_to_hex(struct span text, uint64_t *value);
 
 bool scan_literal(struct span *text, const char *literal);
 bool scan_word(struct span *text, struct span *word);
+/* The result is empty if there are none. */
+struct span scan_letters(struct span *text);
 /* A number that does not fit becomes UINT32_MAX, for the caller's range check to refuse. */
 bool scan_decimal(struct span *text, uint32_t *value);
 bool scan_hex(struct span *text, uint64_t *value);
@@ -40,8 +42,7 @@ bool scan_count(struct span *text, uint64_t *value);
 /* Decimal if it plainly is so. With "0x", a letter, padding or 16 digits it is hexadecimal. */
 bool scan_number(struct span *text, uint64_t *value);
 bool scan_enclosed(struct span *text, char open, char close, struct span *inside);
-/* Reads up to the last quote of all, since a description may hold quotes and nothing escapes them.
- */
+/* Reads up to the last quote of all, since nothing escapes those in a description. */
 bool scan_description(struct span *text, struct span *description);
 
 #endif

@@ -121,6 +121,9 @@ int topology_find_node(const struct topology *topology, const char *name, struct
 struct topology_node *topology_sole_described(const struct topology *topology,
 					      const char *description);
 
+/* The id that @name may be a slip for, or NULL. */
+const char *topology_nearest_id(const struct topology *topology, struct span name);
+
 struct topology_place {
 	struct topology_node *node;
 	int port; /* -1 if none was named */

@@ -83,6 +83,7 @@ def test_chassis_of_grouped_output_load(madloom):
 
 @pytest.mark.parametrize("change", [
     pytest.param(lambda text: text.replace("\n", "\r").encode(), id="CR"),
+    pytest.param(lambda text: (text.replace("\n", "\r") + "\n").encode(), id="CR and a last LF"),
     pytest.param(lambda text: text.encode("utf-16-be"), id="UTF-16 without a mark"),
     pytest.param(lambda text: text.replace("\t", "").encode(), id="lost tabs"),
     pytest.param(lambda text: text.replace("\t", "\xa0 \xa0").replace(" lid ", "\xa0lid\xa0")
@@ -190,6 +191,53 @@ def test_doubts_are_said_once_with_a_count(madloom):
         ":13: connected a cable that only one of its ends lists",
         ":7: took the slower rate where the ends of a cable disagree (3 times in all)",
         ":8: dropped a LID that an earlier port has (3 times in all)"]
+
+
+def test_line_printed_over_a_pagers_prompt_is_read(madloom):
+    text = LAB.read_text().replace("\nSwitch", "\n\x1b[7m--More--\x1b[27m\r\x1b[KSwitch")
+    result = madloom.call("topo", write(madloom, "log", text.replace("\n", "\r\n")), "--json")
+    line = text[:text.index("--More--")].count("\n") + 1
+    assert json.loads(result.stdout) == load(madloom, LAB)
+    assert result.stderr.endswith(
+        f":{line}: skipped a line that is no part of a record (2 times in all)\n")
+
+
+def test_dump_that_has_lost_rates_or_the_end_of_a_description_says_so(madloom):
+    path = write(madloom, "net", """Switch 8 "S-0000000000000020" # "sw"
+        [1] "H-0000000000000010"[1] # "gpu01 mlx5_0" lid 2
+        [2] "H-0000000000000010"[2] # "gpu01 mlx5_0" lid 3
+        [3] "H-0000000000000010"[3] # "gpu01 mlx5_0" lid 4
+        Ca 3 "H-0000000000000010" # "gpu01 ml
+        [1] "S-0000000000000020"[1]
+        [2] "S-0000000000000020"[2]
+        [3] "S-0000000000000020"[3] # lid 4 lmc 0 "sw" lid 1 4xEDR""")
+    result = madloom.call("topo", path, "--json")
+    assert json.loads(result.stdout)["nodes"][1]["description"] == "gpu01 ml"
+    assert result.stderr.replace(f"madloom: {path}", "").splitlines() == [
+        ":5: kept a description that lacks its closing quote",
+        ":2: took 4xSDR for a cable that has no rate (2 times in all)"]
+
+
+@pytest.mark.parametrize("remark, rate", [
+    ("2xQSFP cable", "4xSDR"), ("8x GPUs", "4xSDR"), ("to the 8xH100 box", "4xSDR"),
+    ("is 2xHDR now", "2xHDR")])
+def test_remark_gives_a_rate_only_if_it_has_one(madloom, remark, rate):
+    path = write(madloom, "net", PAIR.replace('"a"[1]', f'"a"[1] # {remark}'))
+    result = madloom.call("topo", path, "--json")
+    assert (json.loads(result.stdout)["links"][0]["rate"], result.stderr) == (rate, "")
+
+
+@pytest.mark.parametrize("right, wrong, cause", [
+    ("Hca", "HCA", ':4: unknown kind of node "HCA"; expected Switch, Hca, Ca or Rt'),
+    ('"a"[1]', '"a"[2', ":2: expected the peer's port as a number in brackets"),
+    ('"a"[1]', '"a"[one]', ":2: expected the peer's port as a number in brackets"),
+    ('"a"[1]', '"a"[1] # 4xHRR', ':2: unknown rate "4xHRR"'),
+    ('"sw"[1]', '"sw1"[1]', 'leads to "sw1", which has no record; did you mean "sw"?'),
+])
+def test_slip_of_the_hand_is_refused(madloom, right, wrong, cause):
+    result = madloom.call("topo", write(madloom, "net", PAIR.replace(right, wrong)))
+    assert result.status == 2
+    assert cause in result.stderr
 
 
 def nested_includes(madloom):

@@ -18,7 +18,7 @@ static int read_arguments(struct dragonfly *fly, struct span text)
 
 	if (!scan_numbers(&text, ",", &fly->groups, &fly->switches, &fly->hosts) || text.length)
 		return site_refuse_syntax(fly->site);
-	error = site_check_range(fly->site, "GROUPS", fly->groups, 1, UNICAST_LID_MAX);
+	error = site_check_range(fly->site, "GROUPS", fly->groups, 1, MDL_LID_UNICAST_MAX);
 	if (!error)
 		error = site_check_range(fly->site, "SWITCHES", fly->switches, 1,
 					 TOPOLOGY_MAX_PORTS);

@@ -61,14 +61,14 @@ int site_check_lids(struct site *site, uint64_t hosts, uint32_t adapters_each, u
 	uint64_t lids = hosts * adapters_each + switches;
 	char each[sizeof(" x 4294967295 adapters")] = "";
 
-	if (lids <= UNICAST_LID_MAX)
+	if (lids <= MDL_LID_UNICAST_MAX)
 		return 0;
 	if (adapters_each > 1)
 		snprintf(each, sizeof(each), " x %u adapters", adapters_each);
 	return builder_refuse(site->builder,
 			      "%" PRIu64 " hosts%s + %" PRIu64 " switches need %" PRIu64
 			      " LIDs, but a subnet has %d; lower %s",
-			      hosts, each, switches, lids, UNICAST_LID_MAX, lower);
+			      hosts, each, switches, lids, MDL_LID_UNICAST_MAX, lower);
 }
 
 /* The builder chooses the device id that fits the rate. */

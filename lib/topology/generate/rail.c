@@ -22,7 +22,7 @@ static int read_arguments(struct cluster *cluster, struct span text)
 	if (!scan_numbers(&text, ",", &cluster->hosts, &cluster->rails, &cluster->radix) ||
 	    text.length)
 		return site_refuse_syntax(site);
-	error = site_check_range(site, "HOSTS", cluster->hosts, 1, UNICAST_LID_MAX);
+	error = site_check_range(site, "HOSTS", cluster->hosts, 1, MDL_LID_UNICAST_MAX);
 	if (!error)
 		error = site_check_range(site, "RAILS", cluster->rails, 1, HOST_MAX_DEVICES);
 	return error ? error : site_check_radix(site, cluster->radix);

@@ -22,7 +22,7 @@ static int read_arguments(struct torus *torus, struct span text)
 	    (scan_literal(&text, ",") && !scan_decimal(&text, &torus->hosts)) || text.length)
 		return site_refuse_syntax(torus->site);
 	for (unsigned i = 0; !error && i < DIMENSIONS; i++)
-		error = site_check_range(torus->site, "each size", size[i], 1, UNICAST_LID_MAX);
+		error = site_check_range(torus->site, "each size", size[i], 1, MDL_LID_UNICAST_MAX);
 	if (error)
 		return error;
 	return site_check_range(torus->site, "HOSTS", torus->hosts, 1,
