@@ -1,5 +1,4 @@
-/* Reads what json_write.c prints; docs/topologies.md lists the keys. A null is as good as absent.
- */
+/* Reads what json_write.c prints; docs/topologies.md lists the keys. A null counts as absent. */
 #include <string.h>
 
 #include "formats/formats.h"
@@ -59,6 +58,11 @@ static struct span get_string(struct fields *fields, const char *key)
 	if (text.length != (size_t)json_object_get_string_len(value))
 		expect(fields, key, "a string without a NUL");
 	return text;
+}
+
+static bool get_flag(struct fields *fields, const char *key)
+{
+	return json_object_get_boolean(get(fields, key, json_type_boolean, "true or false"));
 }
 
 static uint32_t get_number(struct fields *fields, const char *key, uint32_t most)
@@ -165,6 +169,7 @@ static int read_node(struct builder *builder, struct json_object *value)
 	struct fields fields = fields_of(builder, value, "a node");
 	char id[BUILDER_MAX_ID], description[BUILDER_MAX_ID];
 	struct node_spec spec = { .type = get_type(&fields) };
+	bool guid_assumed = get_flag(&fields, "guid_assumed");
 	struct json_object *ports;
 	struct topology_node *node;
 	int error;
@@ -177,9 +182,7 @@ static int read_node(struct builder *builder, struct json_object *value)
 	spec.system_guid = get_hex(&fields, "system_guid", 64);
 	spec.vendor_id = (uint32_t)get_hex(&fields, "vendor_id", 24);
 	spec.device_id = (uint16_t)get_hex(&fields, "device_id", 16);
-	spec.enhanced_port0 = json_object_get_boolean(get(&fields, "enhanced_port0",
-							  json_type_boolean, "true or false")) &&
-			      spec.type == MDL_NODE_SWITCH;
+	spec.enhanced_port0 = get_flag(&fields, "enhanced_port0") && spec.type == MDL_NODE_SWITCH;
 	ports = get(&fields, "end_ports", json_type_array, "an array");
 	if (fields.error)
 		return fields.error;
@@ -188,6 +191,8 @@ static int read_node(struct builder *builder, struct json_object *value)
 	if (!spec.description.start)
 		spec.description = spec.id;
 	error = builder_add_node(builder, &spec, &node);
+	if (!error)
+		node->guid_assumed = guid_assumed;
 	for (size_t i = 0; !error && ports && i < json_object_array_length(ports); i++)
 		error = read_end_port(builder, node, json_object_array_get_idx(ports, i));
 	return error;
@@ -207,7 +212,9 @@ static int read_link(struct builder *builder, struct json_object *value)
 	struct cable_end from = get_end(&fields, "from", "from_port");
 	struct cable_end to = get_end(&fields, "to", "to_port");
 	struct span name = get_string(&fields, "rate");
+	bool rate_assumed = get_flag(&fields, "rate_assumed");
 	struct rate rate = { 0 };
+	int error;
 
 	if (name.start && !rate_parse(name.start, name.length, &rate))
 		expect(&fields, "rate", "1, 2, 4, 8 or 12 lanes of SDR to XDR, such as \"4xHDR\"");
@@ -215,7 +222,12 @@ static int read_link(struct builder *builder, struct json_object *value)
 		return fields.error;
 	if (!name.start)
 		builder_doubt(builder, DOUBT_UNKNOWN_RATE);
-	return builder_connect(builder, from, to, rate);
+	error = builder_connect(builder, from, to, rate);
+	if (error)
+		return error;
+	from.node->ports[from.port].rate_assumed = rate_assumed;
+	to.node->ports[to.port].rate_assumed = rate_assumed;
+	return 0;
 }
 
 static int read_origin(struct builder *builder, struct json_object *value)

@@ -68,6 +68,8 @@ static void write_node(const struct topology_node *node, FILE *file)
 {
 	fprintf(file, "{\"guid\": " GUID ", \"type\": \"%s\"", node->guid,
 		node_type_name(node->type));
+	if (node->guid_assumed)
+		fputs(", \"guid_assumed\": true", file);
 	write_text("id", node->id, file);
 	write_text("description", node->description, file);
 	fprintf(file,
@@ -87,6 +89,8 @@ static void write_link(const struct topology_node *node, unsigned number, FILE *
 
 	fprintf(file, "{\"from\": " GUID ", \"from_port\": %u, \"to\": " GUID ", \"to_port\": %u",
 		node->guid, number, port->peer->guid, port->peer_port);
+	if (port->rate_assumed)
+		fputs(", \"rate_assumed\": true", file);
 	if (port->rate.lanes && port->rate.speed)
 		fprintf(file, ", \"rate\": \"%s\"}", rate_name(port->rate, rate));
 	else

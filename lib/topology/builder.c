@@ -242,9 +242,10 @@ static void settle_rates(struct topology_node *node)
 	for (unsigned number = 1; number <= node->port_count; number++) {
 		struct topology_port *port = &node->ports[number];
 
-		port->rate_assumed = port->peer && !(port->rate.lanes && port->rate.speed);
-		if (port->rate_assumed)
-			port->rate = complete(port->rate, (struct rate){ 4, MDL_SPEED_SDR });
+		if (!port->peer || (port->rate.lanes && port->rate.speed))
+			continue;
+		port->rate = complete(port->rate, (struct rate){ 4, MDL_SPEED_SDR });
+		port->rate_assumed = true;
 	}
 }
 

@@ -148,6 +148,15 @@ def test_plan_without_guids_or_rates_is_compared_by_names_alone(madloom):
     assert madloom.output("topo", "fattree:2,2", "--diff", write(madloom, "plan", plan)) == ""
 
 
+@pytest.mark.parametrize("today, plan", [("rail:4,3,8", "rail:4,2,8"), ("fattree:2,2", None)])
+def test_made_up_guids_and_rates_are_not_compared_after_a_detour_through_json(madloom, today, plan):
+    plan = plan or write(madloom, "plan", 'Switch 2 "leaf1"\n[2] "spine1"\nSwitch 2 "spine1"')
+    direct = madloom.call("topo", today, "--diff", plan)
+    detour = madloom.call("topo", Plan(madloom, today).file("today.json"),
+                          "--diff", Plan(madloom, plan).file("plan.json"))
+    assert (detour.status, detour.stdout) == (3, direct.stdout)
+
+
 def picture(madloom, source):
     """Map each box's lines of text to its (x, y); and list the texts of the red lines."""
     root = ElementTree.fromstring(madloom.output("topo", source, "--format", "svg"))
