@@ -20,7 +20,7 @@ from support.paths import BUILD, MADLOOM, MADRATE, SHIM  # noqa: E402
 def programs():
     """A missing program is a failure: a skip would let a run pass that had tested nothing."""
     needed = [MADLOOM, MADRATE, "opensm", "ibnetdiscover", "ibdiagnet", "tshark", "dot", "cc",
-              "unshare"]
+              "promtool", "unshare"]
     path = "/usr/bin:/bin:/usr/sbin:/sbin"
     if missing := [str(name) for name in needed if not shutil.which(name, path=path)]:
         pytest.exit(f"missing {', '.join(missing)}; ./dev test provides them", returncode=1)

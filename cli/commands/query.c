@@ -41,7 +41,7 @@ static void print_text(const struct mdl_attribute *attribute, const void *data)
 		const struct mdl_field_info *field = &attribute->fields[i];
 		int gap = VALUE_COLUMN - 1 - (int)strlen(field->name);
 
-		printf("%s:%.*s%s\n", field->name, gap < 2 ? 2 : gap, dots,
+		printf("%s:%.*s%s\n", field->name, gap < 1 ? 1 : gap, dots,
 		       escape(safe, sizeof(safe), mdl_field_format(data, field, text)));
 	}
 }
@@ -56,6 +56,9 @@ static void print_json(const struct mdl_attribute *attribute, const void *data, 
 
 		if (field->format == MDL_FORMAT_DEC)
 			json_add_number(json, field->name, mdl_field_get(data, field->field));
+		else if (field->format == MDL_FORMAT_MTU)
+			json_add_number(json, field->name,
+					strtoul(mdl_field_format(data, field, text), NULL, 10));
 		else
 			json_add_text(json, field->name, mdl_field_format(data, field, text));
 	}

@@ -151,9 +151,16 @@ MDL_API void mdl_field_set_bytes(void *data, enum mdl_field field, const void *b
 enum mdl_format {
 	MDL_FORMAT_DEC,
 	MDL_FORMAT_HEX,
-	MDL_FORMAT_NODE_TYPE, /* these three are numbers that have names */
+	MDL_FORMAT_NODE_TYPE, /* these six are numbers that have names */
 	MDL_FORMAT_PORT_STATE,
 	MDL_FORMAT_PHYSICAL_STATE,
+	MDL_FORMAT_MTU,
+	MDL_FORMAT_VLS,
+	MDL_FORMAT_RATE,
+	MDL_FORMAT_WIDTHS, /* these four are bits that have names, with " or " between */
+	MDL_FORMAT_SPEEDS,
+	MDL_FORMAT_EXT_SPEEDS,
+	MDL_FORMAT_EXT2_SPEEDS,
 	MDL_FORMAT_TEXT,
 	MDL_FORMAT_GID,	  /* as an IPv6 address */
 	MDL_FORMAT_BYTES, /* as hexadecimal digits */

@@ -117,7 +117,8 @@ static int explain(struct mdl_port *port, const struct mdl_agent_opts *opts, int
 		cause = "another agent has one of its methods";
 		break;
 	case -EPROTONOSUPPORT:
-		cause = "the port has no QP0, so it carries no subnet management";
+		cause = "the port has no QP0: it is Ethernet (RoCE) or a virtual function, and carries "
+			"no subnet management; choose an InfiniBand port";
 		break;
 	case -EINVAL:
 		cause = "no such class or version can be registered";

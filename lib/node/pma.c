@@ -56,6 +56,8 @@ static const struct view port_counters[] = {
 	VIEW(PORT_COUNTERS, QP1_DROPPED, 17),
 };
 
+/* As on hardware, an adapter has only the first of these, and so no 64-bit error counters. */
+enum { EXTENDED_TRAFFIC_VIEWS = 8 };
 static const struct view extended_counters[] = {
 	DATA_VIEWS(PORT_COUNTERS_EXT, 0),
 	VIEW(PORT_COUNTERS_EXT, UNICAST_XMIT_PACKETS, 4),
@@ -157,12 +159,13 @@ uint16_t pma_handle(struct node_request *request)
 				       CAPABILITY_EXTENDED_WIDTH | CAPABILITY_XMIT_WAIT |
 					       CAPABILITY_QP1_DROPS |
 					       (is_switch ? CAPABILITY_ALL_PORTS : 0),
-				       CAPABILITY2_EXTENDED_ERRORS);
+				       is_switch ? CAPABILITY2_EXTENDED_ERRORS : 0);
 	case MDL_ATTR_PORT_COUNTERS:
 		return show(request, port_counters, ARRAY_SIZE(port_counters),
 			    MDL_PORT_COUNTERS_COUNTER_SELECT2);
 	case MDL_ATTR_PORT_COUNTERS_EXT:
-		return show(request, extended_counters, ARRAY_SIZE(extended_counters),
+		return show(request, extended_counters,
+			    is_switch ? ARRAY_SIZE(extended_counters) : EXTENDED_TRAFFIC_VIEWS,
 			    MDL_PORT_COUNTERS_EXT_COUNTER_SELECT2);
 	case MDL_ATTR_RCV_ERROR_DETAILS:
 		return show(request, rcv_error_details, ARRAY_SIZE(rcv_error_details), 0);

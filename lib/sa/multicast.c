@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sa/claim.h"
+#include "wire/rate.h"
 
 enum { JOIN_STATES = 0xf };
 enum selector { GREATER_THAN, LESS_THAN, EXACTLY };
@@ -27,17 +28,17 @@ static void prepare(struct exchange *exchange, const struct holder *holder,
 	mdl_field_set(record, MDL_MC_MEMBER_RECORD_JOIN_STATE, bits);
 }
 
-/* The codes of rates are in no order. An unknown one gives 0. */
+#define MEGABITS(code, gigabits) [code] = (uint32_t)(1000 * (gigabits)),
+
+/* An unknown rate gives 0. */
 static uint64_t rank_of(enum mdl_field field, const uint8_t *record)
 {
-	static const uint16_t gigabits[] = { 0,	  0,   2,  10,	30,  5,	  20,  40,  60,
-					     80,  120, 14, 56,	112, 168, 25,  100, 200,
-					     300, 28,  50, 400, 600, 800, 1200 };
+	static const uint32_t megabits[] = { RATE_CODES(MEGABITS) };
 	uint64_t value = mdl_field_get(record, field);
 
 	if (field != MDL_MC_MEMBER_RECORD_RATE)
 		return value;
-	return value < ARRAY_SIZE(gigabits) ? gigabits[value] : 0;
+	return value < ARRAY_SIZE(megabits) ? megabits[value] : 0;
 }
 
 /* A value counts only along with its selector. */

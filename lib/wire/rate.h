@@ -11,6 +11,14 @@ struct rate {
 	uint8_t speed; /* enum mdl_speed */
 };
 
+/* clang-format off */
+/* X(code, Gb/s) for the rates in the SA's records, whose codes are in no order. */
+#define RATE_CODES(X) \
+	X(2, 2.5) X(3, 10) X(4, 30) X(5, 5) X(6, 20) X(7, 40) X(8, 60) X(9, 80) \
+	X(10, 120) X(11, 14) X(12, 56) X(13, 112) X(14, 168) X(15, 25) X(16, 100) X(17, 200) \
+	X(18, 300) X(19, 28) X(20, 50) X(21, 400) X(22, 600) X(23, 800) X(24, 1200)
+/* clang-format on */
+
 /* "SDR" to "XDR", or "???". */
 const char *speed_name(enum mdl_speed speed);
 

@@ -10,22 +10,39 @@
 #include <strings.h>
 
 #include "base/util.h"
-#include "madloom/wire.h"
+#include "wire/rate.h"
 
-enum { WIDEST_FIELD = 64, NAMED_VALUES = 8 };
+enum { WIDEST_FIELD = 64 };
+
+#define OR " or "
+#define RATE_NAME(code, gigabits) [code] = #gigabits " Gbps",
+#define NAMES(...)                                     \
+	.names = (const char *const[]){ __VA_ARGS__ }, \
+	.name_count = ARRAY_SIZE(((const char *const[]){ __VA_ARGS__ }))
 
 /* What is not text or a GID is a row of numbers, if only of one. */
 static const struct layout {
 	unsigned element_bits; /* 0 for the whole field */
 	bool hex;
-	const char *names[NAMED_VALUES];
+	bool is_mask; /* the names are of bits, not of values */
+	const char *const *names;
+	size_t name_count;
 } layouts[] = {
 	[MDL_FORMAT_HEX] = { .hex = true },
-	[MDL_FORMAT_NODE_TYPE] = { .names = { NULL, "Channel Adapter", "Switch", "Router" } },
-	[MDL_FORMAT_PORT_STATE] = { .names = { NULL, "Down", "Initialize", "Armed", "Active" } },
-	[MDL_FORMAT_PHYSICAL_STATE] = { .names = { NULL, "Sleep", "Polling", "Disabled",
-						   "PortConfigurationTraining", "LinkUp",
-						   "LinkErrorRecovery", "PhyTest" } },
+	[MDL_FORMAT_NODE_TYPE] = { NAMES(NULL, "Channel Adapter", "Switch", "Router") },
+	[MDL_FORMAT_PORT_STATE] = { NAMES(NULL, "Down", "Initialize", "Armed", "Active") },
+	[MDL_FORMAT_PHYSICAL_STATE] = { NAMES(NULL, "Sleep", "Polling", "Disabled",
+					      "PortConfigurationTraining", "LinkUp",
+					      "LinkErrorRecovery", "PhyTest") },
+	[MDL_FORMAT_MTU] = { NAMES(NULL, "256", "512", "1024", "2048", "4096") },
+	[MDL_FORMAT_VLS] = { NAMES(NULL, "VL0", "VL0-1", "VL0-3", "VL0-7", "VL0-14") },
+	[MDL_FORMAT_RATE] = { NAMES(RATE_CODES(RATE_NAME)) },
+	[MDL_FORMAT_WIDTHS] = { .is_mask = true, NAMES("1X", "4X", "8X", "12X", "2X") },
+	[MDL_FORMAT_SPEEDS] = { .is_mask = true, NAMES("2.5 Gbps", "5.0 Gbps", "10.0 Gbps") },
+	[MDL_FORMAT_EXT_SPEEDS] = { .is_mask = true,
+				    NAMES("14.0625 Gbps", "25.78125 Gbps", "53.125 Gbps",
+					  "106.25 Gbps") },
+	[MDL_FORMAT_EXT2_SPEEDS] = { .is_mask = true, NAMES(NULL, "212.5 Gbps") },
 	[MDL_FORMAT_LIST4] = { .element_bits = 4 },
 	[MDL_FORMAT_LIST8] = { .element_bits = 8 },
 	[MDL_FORMAT_HEX16] = { .element_bits = 16, .hex = true },
@@ -49,6 +66,28 @@ void mdl_field_set_bytes(void *data, enum mdl_field field, const void *bytes, si
 	memset(start + size, 0, room - size);
 }
 
+static const char *name_of(const struct layout *layout, uint64_t value)
+{
+	return value < layout->name_count ? layout->names[value] : NULL;
+}
+
+/* Returns false, and leaves it to be shown as a number, unless all of @value has names. */
+static bool format_names(const struct layout *layout, uint64_t value, char *text)
+{
+	char *end = text;
+
+	if (!layout->is_mask)
+		return name_of(layout, value) && stpcpy(text, name_of(layout, value));
+	for (unsigned bit = 0; value; bit++, value >>= 1) {
+		if (!(value & 1))
+			continue;
+		if (!name_of(layout, bit))
+			return false;
+		end = stpcpy(stpcpy(end, end == text ? "" : OR), name_of(layout, bit));
+	}
+	return end != text;
+}
+
 static void format_numbers(const void *data, const struct mdl_field_info *info, char *text)
 {
 	const struct layout *layout = &layouts[info->format];
@@ -56,6 +95,8 @@ static void format_numbers(const void *data, const struct mdl_field_info *info, 
 	unsigned bits = layout->element_bits ? layout->element_bits : width;
 	size_t used = 0;
 
+	if (layout->names && format_names(layout, mdl_field_get(data, info->field), text))
+		return;
 	for (unsigned at = 0; at < width; at += bits) {
 		uint64_t value = mdl_field_get(data, place(offset + at, bits));
 		size_t room;
@@ -63,9 +104,7 @@ static void format_numbers(const void *data, const struct mdl_field_info *info, 
 		if (at)
 			text[used++] = ',';
 		room = MDL_TEXT_MAX - used;
-		if (value < NAMED_VALUES && layout->names[value])
-			used += (size_t)snprintf(text + used, room, "%s", layout->names[value]);
-		else if (layout->hex)
+		if (layout->hex)
 			used += (size_t)snprintf(text + used, room, "0x%0*" PRIx64,
 						 (int)(bits + 3) / 4, value);
 		else
@@ -91,6 +130,25 @@ char *mdl_field_format(const void *data, const struct mdl_field_info *field,
 	return text;
 }
 
+static bool parse_names(const char *text, const struct layout *layout, uint64_t *value)
+{
+	for (*value = 0;; text += strlen(OR)) {
+		const char *end = layout->is_mask ? strcasestr(text, OR) : NULL;
+		size_t length = end ? (size_t)(end - text) : strlen(text), i = 0;
+
+		while (i < layout->name_count &&
+		       (!layout->names[i] || strlen(layout->names[i]) != length ||
+			strncasecmp(layout->names[i], text, length) != 0))
+			i++;
+		if (i == layout->name_count)
+			return false;
+		*value |= layout->is_mask ? UINT64_C(1) << i : i;
+		if (!end)
+			return true;
+		text = end;
+	}
+}
+
 /* Reads one number from *@text and moves past it. */
 static int parse_number(const char **text, const struct layout *layout, unsigned bits,
 			uint64_t *value)
@@ -98,11 +156,9 @@ static int parse_number(const char **text, const struct layout *layout, unsigned
 	const char *start = *text;
 	char *end;
 
-	for (*value = 0; *value < NAMED_VALUES; ++*value) {
-		if (layout->names[*value] && !strcasecmp(layout->names[*value], start)) {
-			*text += strlen(start);
-			return 0;
-		}
+	if (parse_names(start, layout, value)) {
+		*text += strlen(start);
+		return 0;
 	}
 	if (!isdigit((unsigned char)*start))
 		return -EINVAL;

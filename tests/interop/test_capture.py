@@ -107,12 +107,6 @@ def test_a_capture_that_cannot_be_written_is_refused(madloom):
     assert "cannot write the capture" in result.stderr and "absent/run.pcap" in result.stderr
 
 
-def start_trace(madloom, fabric, *options):
-    trace = madloom.start("trace", "--dir", fabric.directory, *options)
-    wait_for(lambda: answers(fabric, 2) and trace.stdout)
-    return trace
-
-
 def lines_of(trace, name):
     """Without their times and TIDs."""
     return [re.sub(r"^\d+\.\d{6} | tid=0x\w+", "", line)
@@ -121,7 +115,7 @@ def lines_of(trace, name):
 
 def test_trace_shows_each_mad_and_why_it_was_dropped(madloom):
     fabric = madloom.serve("--sm", "static")
-    trace = start_trace(madloom, fabric)
+    trace = fabric.trace()
     fabric.exec("smpquery", "PortInfo", LEAF1, 3)
     fabric.ctl("link down leaf1:3")
     fabric.start(MADRATE, "-n", 1, "-w", 1, "-t", 10, "-r", 0, "0,1,3").finish()
@@ -131,13 +125,13 @@ def test_trace_shows_each_mad_and_why_it_was_dropped(madloom):
     assert lines_of(trace, "PortInfo")[-2:] == [
         f"{host} -> leaf1:1 SubnGet(PortInfo) slid=1 dlid=11 modifier=0x3",
         f"leaf1:0 -> {host} SubnGetResp(PortInfo) slid=11 dlid=1 modifier=0x3"]
-    assert lines_of(trace, "path=") == [
+    assert lines_of(trace, "path=0,1,3") == [
         f"{host} -> leaf1:3 SubnGet(NodeInfo) path=0,1,3 dropped: the link is down"]
 
 
 def test_trace_of_one_host_shows_the_answers_that_never_reach_it(madloom):
     fabric = madloom.serve("--sm", "static")
-    trace = start_trace(madloom, fabric, "--host", "host002")
+    trace = fabric.trace("host002")
     assert answers(fabric, 3)
     fabric.ctl("fault drop --method GetResp")
     for address in (["5"], ["-D", "0,1,3"]):

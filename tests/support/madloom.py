@@ -111,6 +111,13 @@ class Fabric:
         """Return the output of a `madloom ctl`, which must succeed."""
         return self._madloom.output("ctl", "--dir", self.directory, *words)
 
+    def trace(self, host=None):
+        """Start a `madloom trace`, which has shown a NodeInfo or two by the time it is returned."""
+        trace = self._madloom.start("trace", "--dir", self.directory,
+                                    *(["--host", host] if host else []))
+        wait_for(lambda: self.exec("smpquery", "-D", "nodeinfo", "0,1", host=host) and trace.stdout)
+        return trace
+
     def status(self):
         return json.loads(self._madloom.output("status", "--dir", self.directory, "--json"))
 

@@ -64,3 +64,8 @@ def opensm_errors(log):
 def madrate(text):
     """The counts of one run."""
     return {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)(?!\S)", text)}
+
+
+def fault_hits(text):
+    """From `ctl fault list`: how many packets the first fault has hit."""
+    return int(re.search(r"# hit (\d+)", text)[1])

@@ -84,9 +84,9 @@
 	X(P, o, m, QOS_CLASS, "QoSClass", 416, 12, DEC, RO, 14, 1) \
 	X(P, o, m, SL, "SL", 428, 4, DEC, RO, 15, 1) \
 	X(P, o, m, MTU_SELECTOR, "MTUSelector", 432, 2, DEC, RO, 16, 1) \
-	X(P, o, m, MTU, "MTU", 434, 6, DEC, RO, 17, 1) \
+	X(P, o, m, MTU, "MTU", 434, 6, MTU, RO, 17, 1) \
 	X(P, o, m, RATE_SELECTOR, "RateSelector", 440, 2, DEC, RO, 18, 1) \
-	X(P, o, m, RATE, "Rate", 442, 6, DEC, RO, 19, 1) \
+	X(P, o, m, RATE, "Rate", 442, 6, RATE, RO, 19, 1) \
 	X(P, o, m, LIFE_SELECTOR, "PacketLifeTimeSelector", 448, 2, DEC, RO, 20, 1) \
 	X(P, o, m, LIFE, "PacketLifeTime", 450, 6, DEC, RO, 21, 1) \
 	X(P, o, m, PREFERENCE, "Preference", 456, 8, DEC, RO, 22, 1)
@@ -103,11 +103,11 @@
 	X(P, o, m, QKEY, "QKey", 256, 32, HEX, RO, 2, 1) \
 	X(P, o, m, MLID, "MLID", 288, 16, HEX, RO, 3, 1) \
 	X(P, o, m, MTU_SELECTOR, "MTUSelector", 304, 2, DEC, RO, 4, 1) \
-	X(P, o, m, MTU, "MTU", 306, 6, DEC, RO, 5, 1) \
+	X(P, o, m, MTU, "MTU", 306, 6, MTU, RO, 5, 1) \
 	X(P, o, m, TCLASS, "TClass", 312, 8, DEC, RO, 6, 1) \
 	X(P, o, m, PKEY, "PKey", 320, 16, HEX, RO, 7, 1) \
 	X(P, o, m, RATE_SELECTOR, "RateSelector", 336, 2, DEC, RO, 8, 1) \
-	X(P, o, m, RATE, "Rate", 338, 6, DEC, RO, 9, 1) \
+	X(P, o, m, RATE, "Rate", 338, 6, RATE, RO, 9, 1) \
 	X(P, o, m, LIFE_SELECTOR, "PacketLifeTimeSelector", 344, 2, DEC, RO, 10, 1) \
 	X(P, o, m, LIFE, "PacketLifeTime", 346, 6, DEC, RO, 11, 1) \
 	X(P, o, m, SL, "SL", 352, 4, DEC, RO, 12, 1) \

@@ -59,29 +59,29 @@
 	X(P, o, m, DIAG_CODE, "DiagCode", 192, 16, HEX, RO, 5, 1) \
 	X(P, o, m, M_KEY_LEASE, "MkeyLeasePeriod", 208, 16, DEC, END, 6, 1) \
 	X(P, o, m, LOCAL_PORT, "LocalPort", 224, 8, DEC, RO, 7, 1) \
-	X(P, o, m, WIDTH_ENABLED, "LinkWidthEnabled", 232, 8, HEX, ACT, 8, 1) \
-	X(P, o, m, WIDTH_SUPPORTED, "LinkWidthSupported", 240, 8, HEX, RO, 9, 1) \
-	X(P, o, m, WIDTH_ACTIVE, "LinkWidthActive", 248, 8, HEX, RO, 10, 1) \
-	X(P, o, m, SPEED_SUPPORTED, "LinkSpeedSupported", 256, 4, HEX, RO, 11, 1) \
+	X(P, o, m, WIDTH_ENABLED, "LinkWidthEnabled", 232, 8, WIDTHS, ACT, 8, 1) \
+	X(P, o, m, WIDTH_SUPPORTED, "LinkWidthSupported", 240, 8, WIDTHS, RO, 9, 1) \
+	X(P, o, m, WIDTH_ACTIVE, "LinkWidthActive", 248, 8, WIDTHS, RO, 10, 1) \
+	X(P, o, m, SPEED_SUPPORTED, "LinkSpeedSupported", 256, 4, SPEEDS, RO, 11, 1) \
 	X(P, o, m, STATE, "LinkState", 260, 4, PORT_STATE, ACT, 12, 1) \
 	X(P, o, m, PHYSICAL_STATE, "PhysLinkState", 264, 4, PHYSICAL_STATE, ACT, 13, 1) \
 	X(P, o, m, DOWN_DEFAULT_STATE, "LinkDownDefState", 268, 4, PHYSICAL_STATE, ACT, 14, 1) \
 	X(P, o, m, M_KEY_PROTECT, "ProtectBits", 272, 2, DEC, END, 15, 1) \
 	X(P, o, m, LMC, "LMC", 277, 3, DEC, END, 17, 1) \
-	X(P, o, m, SPEED_ACTIVE, "LinkSpeedActive", 280, 4, HEX, RO, 18, 1) \
-	X(P, o, m, SPEED_ENABLED, "LinkSpeedEnabled", 284, 4, HEX, ACT, 19, 1) \
-	X(P, o, m, NEIGHBOR_MTU, "NeighborMTU", 288, 4, DEC, ACT, 20, 1) \
+	X(P, o, m, SPEED_ACTIVE, "LinkSpeedActive", 280, 4, SPEEDS, RO, 18, 1) \
+	X(P, o, m, SPEED_ENABLED, "LinkSpeedEnabled", 284, 4, SPEEDS, ACT, 19, 1) \
+	X(P, o, m, NEIGHBOR_MTU, "NeighborMTU", 288, 4, MTU, ACT, 20, 1) \
 	X(P, o, m, SM_SL, "SMSL", 292, 4, DEC, END, 21, 1) \
-	X(P, o, m, VL_CAP, "VLCap", 296, 4, DEC, RO, 22, 1) \
+	X(P, o, m, VL_CAP, "VLCap", 296, 4, VLS, RO, 22, 1) \
 	X(P, o, m, INIT_TYPE, "InitType", 300, 4, HEX, RO, 23, 1) \
 	X(P, o, m, VL_HIGH_LIMIT, "VLHighLimit", 304, 8, DEC, RW, 24, 1) \
 	X(P, o, m, VL_ARBITRATION_HIGH_CAP, "VLArbHighCap", 312, 8, DEC, RO, 25, 1) \
 	X(P, o, m, VL_ARBITRATION_LOW_CAP, "VLArbLowCap", 320, 8, DEC, RO, 26, 1) \
 	X(P, o, m, INIT_TYPE_REPLY, "InitReply", 328, 4, HEX, RW, 27, 1) \
-	X(P, o, m, MTU_CAP, "MtuCap", 332, 4, DEC, RO, 28, 1) \
+	X(P, o, m, MTU_CAP, "MtuCap", 332, 4, MTU, RO, 28, 1) \
 	X(P, o, m, VL_STALL_COUNT, "VLStallCount", 336, 3, DEC, RW, 29, 1) \
 	X(P, o, m, HOQ_LIFE, "HoqLife", 339, 5, DEC, RW, 30, 1) \
-	X(P, o, m, OPERATIONAL_VLS, "OperVLs", 344, 4, DEC, ACT, 31, 1) \
+	X(P, o, m, OPERATIONAL_VLS, "OperVLs", 344, 4, VLS, ACT, 31, 1) \
 	X(P, o, m, ENFORCE_INBOUND, "PartEnforceInb", 348, 1, DEC, RW, 32, 1) \
 	X(P, o, m, ENFORCE_OUTBOUND, "PartEnforceOutb", 349, 1, DEC, RW, 33, 1) \
 	X(P, o, m, FILTER_RAW_INBOUND, "FilterRawInb", 350, 1, DEC, RW, 34, 1) \
@@ -97,14 +97,14 @@
 	X(P, o, m, LOCAL_PHYSICAL_ERRORS, "LocalPhysErr", 424, 4, DEC, RW, 45, 1) \
 	X(P, o, m, OVERRUN_ERRORS, "OverrunErr", 428, 4, DEC, RW, 46, 1) \
 	X(P, o, m, MAX_CREDIT_HINT, "MaxCreditHint", 432, 16, DEC, RO, 47, 1) \
-	X(P, o, m, SPEED_EXT2_ACTIVE, "LinkSpeedExtActive2", 449, 2, HEX, RO, 0, 0) \
-	X(P, o, m, SPEED_EXT2_SUPPORTED, "LinkSpeedExtSupported2", 451, 2, HEX, RO, 0, 0) \
-	X(P, o, m, SPEED_EXT2_ENABLED, "LinkSpeedExtEnabled2", 453, 3, HEX, ACT, 0, 0) \
+	X(P, o, m, SPEED_EXT2_ACTIVE, "LinkSpeedExtActive2", 449, 2, EXT2_SPEEDS, RO, 0, 0) \
+	X(P, o, m, SPEED_EXT2_SUPPORTED, "LinkSpeedExtSupported2", 451, 2, EXT2_SPEEDS, RO, 0, 0) \
+	X(P, o, m, SPEED_EXT2_ENABLED, "LinkSpeedExtEnabled2", 453, 3, EXT2_SPEEDS, ACT, 0, 0) \
 	X(P, o, m, ROUND_TRIP, "RoundTrip", 456, 24, DEC, RO, 49, 1) \
 	X(P, o, m, CAPABILITY_MASK2, "CapabilityMask2", 480, 16, HEX, RO, 50, 1) \
-	X(P, o, m, SPEED_EXT_ACTIVE, "LinkSpeedExtActive", 496, 4, HEX, RO, 51, 1) \
-	X(P, o, m, SPEED_EXT_SUPPORTED, "LinkSpeedExtSupported", 500, 4, HEX, RO, 52, 1) \
-	X(P, o, m, SPEED_EXT_ENABLED, "LinkSpeedExtEnabled", 507, 5, HEX, ACT, 54, 1)
+	X(P, o, m, SPEED_EXT_ACTIVE, "LinkSpeedExtActive", 496, 4, EXT_SPEEDS, RO, 51, 1) \
+	X(P, o, m, SPEED_EXT_SUPPORTED, "LinkSpeedExtSupported", 500, 4, EXT_SPEEDS, RO, 52, 1) \
+	X(P, o, m, SPEED_EXT_ENABLED, "LinkSpeedExtEnabled", 507, 5, EXT_SPEEDS, ACT, 54, 1)
 
 #define MDL_PKEY_TABLE_FIELDS(X, P, o, m) \
 	X(P, o, m, PKEYS, "PKeys", 0, 512, HEX16, RW, 0, 0)

@@ -145,6 +145,10 @@ static void each_format_has_one_spelling_and_accepts_others(void **state)
 	assert_reads_as(field("PortInfo", "LinkState"), "ACTIVE", "Active");
 	assert_reads_as(field("PortInfo", "LinkState"), "9", "9");
 	assert_reads_as(field("PortInfo", "PhysLinkState"), "5", "LinkUp");
+	assert_reads_as(field("PortInfo", "MtuCap"), "4", "2048");
+	assert_reads_as(field("PortInfo", "LinkWidthEnabled"), "2x OR 1x", "1X or 2X");
+	assert_reads_as(field("PortInfo", "LinkWidthEnabled"), "0xff", "255");
+	assert_reads_as(field("PathRecord", "Rate"), "17", "200 Gbps");
 	assert_reads_as(field("PathRecord", "DGID"), "FE80:0::0002", "fe80::2");
 }
 

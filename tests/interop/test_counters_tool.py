@@ -1,0 +1,209 @@
+"""`madloom counters` reads what perfquery reads, in forms that monitors accept."""
+
+import csv
+import io
+import json
+import os
+import random
+import re
+import signal
+import subprocess
+
+import pytest
+
+from support.paths import LAB, MADLOOM, REAL_TOPOLOGIES
+from support.processes import wait_for
+from support.stock import LEAF1, counters
+from support.topologies import HOSTILE, files, star, write
+
+# Of the counters that reading them leaves alone.
+NAMES = {
+    "symbol_errors": "SymbolErrorCounter", "link_error_recoveries": "LinkErrorRecoveryCounter",
+    "link_downed": "LinkDownedCounter", "receive_errors": "PortRcvErrors",
+    "receive_remote_physical_errors": "PortRcvRemotePhysicalErrors",
+    "receive_switch_relay_errors": "PortRcvSwitchRelayErrors",
+    "transmit_discards": "PortXmitDiscards", "vl15_dropped": "VL15Dropped",
+    "transmit_constraint_errors": "PortXmitConstraintErrors", "transmit_wait": "PortXmitWait",
+    "receive_constraint_errors": "PortRcvConstraintErrors",
+    "local_link_integrity_errors": "LocalLinkIntegrityErrors",
+    "excessive_buffer_overrun_errors": "ExcessiveBufferOverrunErrors",
+}
+TRAFFIC = {"transmit_bytes": ("PortXmitData", 4), "receive_bytes": ("PortRcvData", 4),
+           "transmit_packets": ("PortXmitPkts", 1), "receive_packets": ("PortRcvPkts", 1)}
+
+
+@pytest.fixture
+def fabric(madloom):
+    return madloom.serve("--sm", "static")
+
+
+def by_port(report):
+    return {(port["node"].split(" mlx")[0], port["port"]): port for port in report["ports"]}
+
+
+def sweep(fabric):
+    return json.loads(fabric.exec(MADLOOM, "counters", "--json"))
+
+
+class Monitor:
+    def __init__(self, fabric, *options):
+        self.process = fabric.start(MADLOOM, "counters", "--json", "--every", 0.1, *options)
+
+    def reports(self):
+        return [by_port(json.loads(line)) for line in self.process.stdout.split("\n")[:-1]]
+
+    def wait_for(self, condition):
+        return wait_for(lambda: next(filter(condition, self.reports()), None))
+
+
+@pytest.mark.parametrize("path", [pytest.param(LAB, id="lab"), *files(REAL_TOPOLOGIES)])
+def test_counters_agree_with_perfquery(madloom, path):
+    fabric = madloom.serve("-t", path, "--sm", "static")
+    ports = sweep(fabric)["ports"]
+    assert len(ports) == len(re.findall(r"^\[", fabric.exec("ibnetdiscover"), re.M))
+
+    chance = random.Random(0)
+    chosen = chance.sample(range(len(ports)), 12)
+    script = fabric.start(MADLOOM, "ctl")
+    for port in (ports[i] for i in chosen):
+        place = f"{port['guid']}:{port['port']}"
+        for name in NAMES.values():
+            script.tell(f"counter set {place} {name} {chance.randrange(15)}")
+        for name, _ in TRAFFIC.values():
+            script.tell(f"counter add {place} {name} {chance.getrandbits(50)}")
+    script.output()
+
+    before = sweep(fabric)["ports"]
+    stock = {i: counters(fabric, ports[i]["lid"], ports[i]["port"])
+             | counters(fabric, ports[i]["lid"], ports[i]["port"], "-x") for i in chosen}
+    after = sweep(fabric)["ports"]
+    for i in chosen:
+        assert {key: after[i]["counters"][key] for key in NAMES} == {
+            key: stock[i][name] for key, name in NAMES.items()}
+        for key, (name, unit) in TRAFFIC.items():
+            assert before[i]["counters"][key] <= stock[i][name] * unit <= after[i]["counters"][key]
+
+
+def test_table_has_the_ports_with_errors_and_their_peers(fabric):
+    assert fabric.exec(MADLOOM, "counters") == "0 of 32 ports have errors\n"
+    fabric.ctl("counter", "set", "leaf2:1", "SymbolErrorCounter", 70000)
+    fabric.ctl("counter", "set", "host008:1", "LinkDownedCounter", 300)
+    _, *rows, total = fabric.exec(MADLOOM, "counters").splitlines()
+    cells = [re.split(r"\s{2,}", row) for row in rows]
+    # Only the switch has 64 bits for its errors.
+    assert sorted((row[1], row[2], row[-1]) for row in cells) == [
+        ("host008 mlx5_0:1", "leaf4:2", "LinkDownedCounter=255 (saturated)"),
+        ("leaf2:1", "host003 mlx5_0:1", "SymbolErrorCounter=70000")]
+    assert total == "2 of 32 ports have errors"
+
+
+def test_it_only_ever_gets(fabric):
+    trace = fabric.trace()
+    fabric.exec(MADLOOM, "counters", "--every", 0.01, "--count", 3)
+    fabric.stop()
+    assert set(re.findall(r" (\w+)\(", trace.output())) == {
+        "SubnGet", "SubnGetResp", "PerformanceGet", "PerformanceGetResp"}
+
+
+def test_promtool_accepts_hostile_descriptions(madloom):
+    fabric = madloom.serve("-t", write(madloom, "star", star(HOSTILE)), "--sm", "static")
+    fabric.ctl("counter", "set", "h0:1", "SymbolErrorCounter", 65535)
+    text = fabric.exec(MADLOOM, "counters", "--format", "prometheus")
+    check = subprocess.run(["promtool", "check", "metrics"], input=text.encode(),
+                           capture_output=True)
+    assert (check.returncode, check.stdout + check.stderr) == (0, b"")
+    labels = 'guid="0x0000000000100000",node="say \\"hi\\" mlx5_0",port="1",peer="sw"'
+    assert f"\ninfiniband_port_symbol_errors_total{{{labels}}} 65535\n" in text
+    assert f'\ninfiniband_port_saturated{{{labels},counter="symbol_errors"}} 1\n' in text
+
+
+def test_descriptions_stay_text_in_csv(madloom):
+    text = madloom.output("counters", "--format", "csv",
+                          "--topology", write(madloom, "star", star([*HOSTILE, b" @x", b"-1"])))
+    rows = list(csv.DictReader(io.StringIO(text), strict=True))
+    assert len(rows) == 2 * (len(HOSTILE) + 2)
+    assert {row["symbol_errors"] for row in rows} == {"0"}
+    for column in ("node", "peer"):
+        assert {"'=1+1", "' @x", "'-1", "a,b", 'say "hi" mlx5_0'} <= {row[column] for row in rows}
+
+
+def test_traffic_is_reported_at_its_rate(fabric):
+    fabric.ctl("traffic", "host003:1", 2_000_000_000)
+    monitor = Monitor(fabric)
+    report = monitor.wait_for(lambda report: all(
+        report[port]["rates"].get(key) == pytest.approx(2e9, rel=0.01)
+        for port, key in ((("host003", 1), "transmit_bytes"), (("leaf2", 1), "receive_bytes"))))
+    assert report["host003", 1]["rates"]["receive_bytes"] < 1e6
+
+
+def test_reset_by_someone_else_gives_no_negative_rate(fabric):
+    fabric.ctl("counter", "set", "leaf1:2", "PortRcvErrors", 500)
+    monitor = Monitor(fabric)
+    monitor.wait_for(lambda report: report)
+    fabric.exec("perfquery", "-R", LEAF1, 2)
+    report = monitor.wait_for(lambda report: "receive_errors" in report["leaf1", 2]["reset"])
+    assert "receive_errors" not in report["leaf1", 2]["rates"]
+    assert all(rate >= 0 for report in monitor.reports() for port in report.values()
+               for rate in port["rates"].values())
+
+
+def test_monitor_keeps_the_topology_until_it_changes(madloom):
+    fabric = madloom.serve()
+    trace = fabric.trace("host008")
+    monitor = Monitor(fabric)
+    wait_for(lambda: len(monitor.reports()) > 3)
+    assert trace.stdout.count("SubnGet(NodeDescription)") == 1
+
+    fabric.ctl("link", "down", "host005:1")
+    monitor.wait_for(lambda report: ("leaf3", 1) not in report)
+    fabric.ctl("link", "up", "host005:1")
+    monitor.wait_for(lambda report: report.get(("leaf3", 1), {}).get("counters", {})
+                     .get("link_downed") and report["host005", 1]["counters"])
+    os.kill(monitor.process.pid, signal.SIGINT)
+    assert monitor.process.wait().status == 0
+
+
+@pytest.mark.parametrize("attribute, lacking", [
+    ("PortCountersExtended", "unicast_transmit_packets"), ("ClassPortInfo", "transmit_wait")])
+def test_attribute_that_a_node_lacks_costs_only_its_values(fabric, attribute, lacking):
+    fabric.ctl("counter", "set", "leaf2:1", "PortRcvErrors", 7)
+    fabric.ctl("fault", "status", "0xc", "--at", "leaf2:0", "--class", "pma", "--attr", attribute)
+    ports = by_port(sweep(fabric))
+    assert ports["leaf2", 1]["counters"]["receive_errors"] == 7
+    assert ports["leaf2", 1]["counters"]["transmit_bytes"] > 0
+    assert lacking not in ports["leaf2", 1]["counters"] and lacking in ports["leaf3", 1]["counters"]
+
+
+def test_silent_pma_is_named_and_the_rest_reported(fabric):
+    fabric.ctl("fault", "drop", "--at", "leaf2:0", "--class", "pma")
+    result = fabric.start(MADLOOM, "counters", "--json").finish()
+    assert result.status == 1
+    assert re.fullmatch(r'madloom: "leaf2".*: no answer\n', result.stderr)
+    assert {node for (node, _), port in by_port(json.loads(result.stdout)).items()
+            if not port["counters"]} == {"leaf2"}
+
+
+def test_output_file_is_always_whole(madloom, fabric):
+    path = madloom.home / "textfile" / "infiniband.prom"
+    path.parent.mkdir()
+    monitor = fabric.start(MADLOOM, "counters", "--every", 0.01, "--format", "prometheus",
+                           "--output", path)
+    wait_for(path.exists)
+    versions = set()
+
+    def has_seen_enough():
+        text = path.read_text()
+        assert re.search(r"\ninfiniband_sweep_timestamp_seconds \d+\n$", text)
+        versions.add(text)
+        return len(versions) > 20
+
+    wait_for(has_seen_enough)
+    os.kill(monitor.pid, signal.SIGTERM)
+    assert monitor.wait().status == 0
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_without_a_manager_it_says_so(madloom):
+    result = madloom.call("run", "--sm", "none", "--", MADLOOM, "counters")
+    assert (result.status, result.stdout) == (1, "")
+    assert "takes a subnet manager; start one" in result.stderr
