@@ -223,11 +223,9 @@ static int read_link(struct builder *builder, struct json_object *value)
 	if (!name.start)
 		builder_doubt(builder, DOUBT_UNKNOWN_RATE);
 	error = builder_connect(builder, from, to, rate);
-	if (error)
-		return error;
-	from.node->ports[from.port].rate_assumed = rate_assumed;
-	to.node->ports[to.port].rate_assumed = rate_assumed;
-	return 0;
+	if (!error && rate_assumed)
+		builder_assume_rate(from);
+	return error;
 }
 
 static int read_origin(struct builder *builder, struct json_object *value)

@@ -235,15 +235,17 @@ int shape_find(struct shape *shape, const struct topology *topology)
 	uint32_t *marks = calloc(topology->node_count, sizeof(*marks));
 
 	*shape = (struct shape){ .topology = topology };
-	if (queue && marks)
-		shape->nodes = calloc(topology->node_count, sizeof(*shape->nodes));
-	if (shape->nodes) {
+	shape->nodes = calloc(topology->node_count, sizeof(*shape->nodes));
+	if (queue && marks && shape->nodes) {
 		for (uint32_t i = 0; i < topology->node_count; i++)
 			if (is_switch(topology->nodes[i]))
 				survey_switch(shape, topology->nodes[i]);
 		find_planes(shape, queue);
 		count_direct_cables(shape);
 		find_tiers(shape, queue, marks);
+	} else {
+		free(shape->nodes);
+		shape->nodes = NULL;
 	}
 	free(queue);
 	free(marks);

@@ -237,6 +237,14 @@ int builder_connect(struct builder *builder, struct cable_end near, struct cable
 	return 0;
 }
 
+void builder_assume_rate(struct cable_end end)
+{
+	struct topology_port *port = &end.node->ports[end.port];
+
+	port->rate_assumed = true;
+	port->peer->ports[port->peer_port].rate_assumed = true;
+}
+
 static void settle_rates(struct topology_node *node)
 {
 	for (unsigned number = 1; number <= node->port_count; number++) {

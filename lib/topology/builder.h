@@ -91,6 +91,9 @@ int builder_check_end(struct builder *builder, struct cable_end end);
 int builder_connect(struct builder *builder, struct cable_end near, struct cable_end far,
 		    struct rate rate);
 
+/* Marks the rate of the cable at @end as made up. */
+void builder_assume_rate(struct cable_end end);
+
 int builder_finish(struct builder *builder);
 
 /* Both are about builder->at. A doubt is counted, and builder_finish() reports each kind once. */
