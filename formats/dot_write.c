@@ -1,4 +1,4 @@
-/* Prints a picture for Graphviz to lay out: in tiers, or as a mesh if there is only one. */
+/* Prints a picture for Graphviz to lay out: in tiers, or as a mesh if it has none. */
 #include <string.h>
 
 #include "base/utf8.h"
@@ -45,7 +45,8 @@ static void write_box(const struct picture *picture, uint32_t number, FILE *file
 
 	fprintf(file, "\tn%u [label=\"", number);
 	if (box->members > 1)
-		fprintf(file, "%u switches\\n", box->members);
+		fprintf(file, "%u %s\\n", box->members,
+			box->tier ? "switches" : "hosts without a switch");
 	write_text(name_of(box->first), file);
 	if (box->members > 1) {
 		fputs("\\nto ", file);
@@ -114,7 +115,7 @@ static void write_tiers(const struct picture *picture, FILE *file)
 	bool is_wide = false, is_dense = picture->line_count > MOST_LINES_WITH_COUNTS;
 	bool has_level_lines = false;
 
-	for (uint32_t tier = 0; tier <= picture->shape.tiers && tier <= PICTURE_MOST_TIERS; tier++)
+	for (uint32_t tier = 0; tier <= picture->shape.tiers; tier++)
 		is_wide |= write_rank(picture, tier, file) > WIDEST_ROW;
 	for (const struct line *line = picture->lines; line < picture->lines + picture->line_count;
 	     line++)
@@ -138,7 +139,8 @@ static bool is_mesh(const struct picture *picture)
 
 	for (uint32_t i = 0; i < picture->box_count; i++)
 		switches += picture->boxes[i].tier > 0;
-	return picture->shape.tiers == 1 && switches > 2 * picture->shape.planes;
+	return !picture->has_tiers &&
+	       (picture->shape.tiers > 1 || switches > 2 * picture->shape.planes);
 }
 
 static void write_graph(const struct picture *picture, FILE *file)

@@ -7,7 +7,7 @@
 #include "topology/index.h"
 
 /* What fits a page and stays legible. */
-enum { MOST_HOSTS = 32, MOST_IN_TIER = 48, MOST_IN_MESH = 128 };
+enum { MOST_HOSTS = 32, MOST_TIERS = 8, MOST_IN_TIER = 48, MOST_IN_MESH = 128 };
 
 #define NO_BOX UINT32_MAX
 
@@ -21,6 +21,14 @@ struct folding {
 	const struct topology_node **sorted; /* by description, which is how boxes are numbered */
 };
 
+/* 0 for a host. Without tiers, all switches count as the first. */
+static uint32_t tier_of(const struct folding *folding, const struct topology_node *node)
+{
+	uint32_t tier = folding->shapes[node->index].tier;
+
+	return folding->picture->has_tiers ? tier : tier > 0;
+}
+
 static void join(struct folding *folding, uint32_t number, const struct topology_node *node)
 {
 	struct box *box = &folding->picture->boxes[number];
@@ -29,7 +37,7 @@ static void join(struct folding *folding, uint32_t number, const struct topology
 		box->first = node;
 	if (!box->last || strverscmp(node->description, box->last->description) > 0)
 		box->last = node;
-	box->tier = folding->shapes[node->index].tier;
+	box->tier = tier_of(folding, node);
 	folding->box_of[node->index] = number;
 }
 
@@ -86,23 +94,22 @@ static void fold_clique(struct folding *folding, const struct topology_node *sta
 static void place_tier(struct folding *folding, uint32_t tier)
 {
 	const struct topology *topology = folding->topology;
-	bool is_mesh = folding->picture->shape.tiers == 1;
+	bool has_tiers = folding->picture->has_tiers;
 	uint32_t count = 0;
 
 	for (uint32_t i = 0; i < topology->node_count; i++)
-		count += folding->shapes[i].tier == tier;
+		count += tier_of(folding, topology->nodes[i]) == tier;
 	for (uint32_t i = 0; i < topology->node_count; i++) {
 		const struct topology_node *node = folding->sorted[i];
 
-		if (folding->shapes[node->index].tier != tier ||
-		    folding->box_of[node->index] != NO_BOX)
+		if (tier_of(folding, node) != tier || folding->box_of[node->index] != NO_BOX)
 			continue;
-		if (count <= (is_mesh ? MOST_IN_MESH : MOST_IN_TIER))
+		if (count <= (has_tiers ? MOST_IN_TIER : MOST_IN_MESH))
 			join(folding, folding->picture->box_count++, node);
-		else if (is_mesh)
-			fold_clique(folding, node);
-		else
+		else if (has_tiers)
 			fold_pod(folding, node);
+		else
+			fold_clique(folding, node);
 	}
 }
 
@@ -123,27 +130,41 @@ static int by_description(const void *first, const void *second)
 	return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
+static void place_hosts(struct folding *folding)
+{
+	const struct topology *topology = folding->topology;
+	uint32_t hosts = 0, strays = 0, box = NO_BOX;
+
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		const struct topology_node *node = topology->nodes[i];
+
+		hosts += !is_switch(node) && !is_aggregation_node(node);
+		strays += !is_switch(node) && !has_switch(node);
+	}
+	for (uint32_t i = 0; i < topology->node_count; i++) {
+		const struct topology_node *node = folding->sorted[i];
+
+		if (tier_of(folding, node) ||
+		    (has_switch(node) && (hosts > MOST_HOSTS || is_aggregation_node(node))))
+			continue;
+		if (box == NO_BOX || strays <= MOST_HOSTS || hosts <= MOST_HOSTS)
+			box = folding->picture->box_count++;
+		join(folding, box, node);
+	}
+}
+
 static void place_nodes(struct folding *folding)
 {
 	const struct topology *topology = folding->topology;
-	uint32_t hosts = 0;
+	struct picture *picture = folding->picture;
 
 	memcpy(folding->sorted, topology->nodes, topology->node_count * sizeof(void *));
 	qsort(folding->sorted, topology->node_count, sizeof(void *), by_description);
 	memset(folding->box_of, 0xff, topology->node_count * sizeof(*folding->box_of));
-	for (uint32_t tier = 1; tier <= folding->picture->shape.tiers && tier <= PICTURE_MOST_TIERS;
-	     tier++)
+	picture->has_tiers = picture->shape.tiers > 1 && picture->shape.tiers <= MOST_TIERS;
+	for (uint32_t tier = 1; tier <= (picture->has_tiers ? picture->shape.tiers : 1); tier++)
 		place_tier(folding, tier);
-	for (uint32_t i = 0; i < topology->node_count; i++)
-		hosts += !is_switch(topology->nodes[i]) && !is_aggregation_node(topology->nodes[i]);
-	for (uint32_t i = 0; i < topology->node_count; i++) {
-		const struct topology_node *node = folding->sorted[i];
-		bool is_folded = !is_switch(node) && has_switch(node) &&
-				 (hosts > MOST_HOSTS || is_aggregation_node(node));
-
-		if (folding->box_of[node->index] == NO_BOX && !is_folded)
-			join(folding, folding->picture->box_count++, node);
-	}
+	place_hosts(folding);
 }
 
 static void add_cable(struct folding *folding, const struct topology_node *node, unsigned number)

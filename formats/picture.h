@@ -4,10 +4,7 @@
 
 #include "formats/shape.h"
 
-/* Switches further from the leaves are drawn singly, wherever they fit. */
-enum { PICTURE_MOST_TIERS = 8 };
-
-/* One node or several switches of a tier, with any hosts that have been folded in. */
+/* One node, several switches of a tier with any hosts folded in, or hosts that have no switch. */
 struct box {
 	const struct topology_node *first, *last; /* by description */
 	uint32_t tier;				  /* 0 for a host */
@@ -24,6 +21,7 @@ struct line {
 
 struct picture {
 	struct shape shape;
+	bool has_tiers; /* several, but not so many as a chain or a ring has */
 	struct box *boxes;
 	struct line *lines;
 	uint32_t box_count, line_count;

@@ -196,6 +196,19 @@ def test_picture_folds_many_switches_into_their_pod(madloom):
     assert ("8 switches", "pod3-leaf1", "to pod3-leaf8", "64 host ports") in boxes
 
 
+def test_picture_of_a_long_ring_is_no_long_strip(madloom):
+    text = "".join(f'Switch 3 "s{n}"\n[1] "s{(n + 1) % 60}"[2]\n' for n in range(60))
+    boxes, _ = picture(madloom, write(madloom, "net", text + '[3] "a"\nHca 1 "a"'))
+    width, height = (max(values) - min(values) for values in zip(*boxes.values()))
+    assert len(boxes) == 61 and 0.5 < width / height < 2
+
+
+def test_picture_folds_many_hosts_that_have_no_switch(madloom):
+    text = "".join(f'Hca 1 "h{n}"\n' for n in range(100)) + '[1] "h0"'
+    boxes, _ = picture(madloom, write(madloom, "net", text))
+    assert list(boxes) == [("100 hosts without a switch", "h0", "to h99", "1 inner link")]
+
+
 @pytest.mark.parametrize("path", files(REAL_TOPOLOGIES))
 def test_picture_of_a_real_cluster_has_few_boxes(madloom, path):
     assert 8 <= len(picture(madloom, path)[0]) <= 100
