@@ -6,3 +6,8 @@ add_executable(madrate madrate.c)
 target_link_libraries(madrate PRIVATE PkgConfig::IBUMAD)
 set_target_properties(madrate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 madloom_strict(madrate)
+
+add_executable(embedded_rate embedded_rate.c)
+target_link_libraries(embedded_rate PRIVATE madloom)
+madloom_strict(embedded_rate)
+madloom_sanitize(embedded_rate)

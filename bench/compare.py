@@ -1,0 +1,204 @@
+#!/usr/bin/python3
+"""Run madloom and its peer in turn on the same work, and print the medians and their ratio."""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from simulators import BUILD, MADLOOM, ROOT, Ibsim, Madloom, Outcome, Simulator, Topology
+
+# fattree.py's arguments, by the number of nodes that they give.
+TREES = {702: "36 2", 4_676: "28 3 20", 5_004: "36 3 13", 13_284: "36 3",
+         47_808: "64 3 43"}
+SCRATCH = tempfile.TemporaryDirectory(prefix="madloom-bench-")
+
+# Gives our figure and the peer's, again and again.
+Trials = Iterator[tuple[float, float]]
+
+
+@functools.cache
+def tree(nodes: int) -> Topology:
+    text = subprocess.check_output(
+        [sys.executable, ROOT / "tests/tools/fattree.py", *TREES[nodes].split()], text=True)
+    records = re.findall(r"^(Switch|Ca|Hca)\s+(\d+)", text, re.M)
+    check(len(records), nodes)
+    path = Path(SCRATCH.name, f"{nodes}.topo")
+    path.write_text(text)
+    return Topology(path, nodes, sum(kind == "Switch" for kind, _ in records),
+                    sum(int(ports) + 1 for _, ports in records), text.count("\n["))
+
+
+def check(found: object, expected: object) -> None:
+    """A fast wrong answer is no result."""
+    if found != expected:
+        raise RuntimeError(f"found {found}, not {expected}")
+
+
+def rate_in(output: str) -> float:
+    return float(re.findall(r"mads_per_s=(\d+)", output)[0])
+
+
+def madrate(simulator: Simulator, window: int) -> float:
+    count = 50_000 if isinstance(simulator, Ibsim) else 500_000
+    return rate_in(simulator.run(BUILD / "bin/madrate", "-n", count, "-w", window).output)
+
+
+def discovery(outcome: Outcome, nodes: int) -> float:
+    check((outcome.output.count("\nvendid="), outcome.output.count("\n[")),
+          (nodes, tree(nodes).cabled_ports))
+    return outcome.seconds
+
+
+def opensm(simulator: Simulator) -> float:
+    log = simulator.directory / "opensm.log"
+    seconds = simulator.run("opensm", "--once", "-F", "/dev/null", "-f", log).seconds
+    check("SUBNET UP" in log.read_text(), True)
+    return seconds
+
+
+def ibqueryerrors(simulator: Simulator, nodes: int) -> float:
+    outcome = simulator.run("ibqueryerrors", "--skip-sl")
+    check(re.findall(r"(\d+) nodes checked", outcome.output), [str(nodes)])
+    return outcome.seconds
+
+
+def madrate_trials(window: int, one_core: bool = False) -> Trials:
+    with Madloom(tree(702), one_core=one_core) as ours, Ibsim(tree(702), one_core=one_core) as peer:
+        while True:
+            yield madrate(ours, window), madrate(peer, window)
+
+
+def fresh_trials(nodes: int, measure: Callable[[Simulator], float]) -> Trials:
+    def once(kind: type[Simulator]) -> float:
+        with kind(tree(nodes)) as simulator:
+            return measure(simulator)
+
+    while True:
+        yield once(Madloom), once(Ibsim)
+
+
+def managed_trials(nodes: int, measure: Callable[[Simulator], float]) -> Trials:
+    with Madloom(tree(nodes)) as ours, Ibsim(tree(nodes)) as peer:
+        opensm(ours)
+        opensm(peer)
+        while True:
+            yield measure(ours), measure(peer)
+
+
+def embedded_trials() -> Trials:
+    command = [str(BUILD / "bench/embedded_rate"), str(tree(702).path), "3000000"]
+    with Ibsim(tree(702)) as peer:
+        while True:
+            yield (rate_in(subprocess.check_output(command, text=True)),
+                   max(madrate(peer, window) for window in (1, 16, 64)))
+
+
+def discover_trials(nodes: int) -> Trials:
+    with Madloom(tree(nodes), "--sm", "static") as fabric:
+        while True:
+            yield (discovery(fabric.run(MADLOOM, "discover"), nodes),
+                   discovery(fabric.run("ibnetdiscover", "-o", 32), nodes))
+
+
+def counters_trials(nodes: int) -> Trials:
+    with Madloom(tree(nodes), "--sm", "static", "--timing", "hardware") as fabric:
+        while True:
+            outcome = fabric.run(MADLOOM, "counters")
+            check(re.findall(r"of (\d+) ports", outcome.output), [str(tree(nodes).cabled_ports)])
+            yield outcome.seconds, ibqueryerrors(fabric, nodes)
+
+
+def load_seconds(simulator: Simulator) -> float:
+    return simulator.load_seconds
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    peer: str
+    is_rate: bool
+    trials: Callable[[], Trials]
+
+
+ROWS = {
+    "rate64": Row("`madrate`, 64 in flight", "ibsim", True, lambda: madrate_trials(64)),
+    "rate1": Row("`madrate`, 1 in flight", "ibsim", True, lambda: madrate_trials(1)),
+    "pinned": Row("`madrate`, 1 in flight, all on one core", "ibsim", True,
+                  lambda: madrate_trials(1, one_core=True)),
+    "load": Row("load 5,004 nodes, and serve a client", "ibsim", False,
+                lambda: fresh_trials(5_004, load_seconds)),
+    "load-large": Row("load 13,284 nodes, and serve a client", "ibsim", False,
+                      lambda: fresh_trials(13_284, load_seconds)),
+    "ibnetdiscover": Row("`ibnetdiscover`, 5,004 nodes", "on ibsim", False, lambda: managed_trials(
+        5_004, lambda simulator: discovery(simulator.run("ibnetdiscover"), 5_004))),
+    "ibqueryerrors": Row("`ibqueryerrors --skip-sl`, 5,004 nodes", "on ibsim", False,
+                         lambda: managed_trials(5_004, lambda each: ibqueryerrors(each, 5_004))),
+    "opensm": Row("`opensm --once`, 5,004 nodes", "on ibsim", False,
+                  lambda: fresh_trials(5_004, opensm)),
+    "embedded": Row("the library on an embedded fabric", "ibsim's best `madrate`", True,
+                    embedded_trials),
+    "discover": Row("`madloom discover`, 13,284 nodes", "`ibnetdiscover -o 32` on madloom", False,
+                    lambda: discover_trials(13_284)),
+    "counters": Row("`madloom counters`, 5,004 nodes, `--timing hardware`",
+                    "`ibqueryerrors --skip-sl` on madloom", False, lambda: counters_trials(5_004)),
+}
+
+
+def print_row(row: Row, repeat: int) -> None:
+    figures = [pair for _, pair in zip(range(repeat), row.trials())]
+    ours, peer = (statistics.median(column) for column in zip(*figures))
+    shown = [f"{value:,.0f}/s" if row.is_rate else f"{value:.3f} s" for value in (ours, peer)]
+    ratio = ours / peer if row.is_rate else peer / ours
+    print(f"| {row.work} | {shown[0]} | {row.peer} | {shown[1]} | {ratio:.1f}x |", flush=True)
+
+
+def scale_trial(nodes: int) -> tuple[float, ...]:
+    with Madloom(tree(nodes)) as bare:
+        load = bare.load_seconds
+    with Madloom(tree(nodes), "--sm", "static") as fabric:
+        seconds = discovery(fabric.run(MADLOOM, "discover"), nodes)
+        report = json.loads(fabric.run(MADLOOM, "counters", "--json").output)
+        check((len(report["ports"]), report["unanswered"]), (tree(nodes).cabled_ports, 0))
+        return load, fabric.load_seconds, seconds, fabric.peak_megabytes()
+
+
+def print_scale(repeat: int) -> None:
+    print("\n| Nodes | Load | With `--sm static` | `madloom discover` | Server's peak memory |\n"
+          "|--:|--:|--:|--:|--:|")
+    for nodes in (4_676, 47_808):
+        trials = [scale_trial(nodes) for _ in range(repeat)]
+        *times, megabytes = (statistics.median(column) for column in zip(*trials))
+        print(f"| {nodes:,} | {' | '.join(f'{each:.3f} s' for each in times)} "
+              f"| {megabytes:.0f} MB |", flush=True)
+
+
+def main() -> None:
+    everything = [*ROWS, "scale"]
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(everything)}")
+    parser.add_argument("--repeat", type=int, default=5, help="default: 5")
+    options = parser.parse_args()
+    if unknown := set(options.rows) - set(everything):
+        parser.error(f"no row {', '.join(sorted(unknown))}; see --help")
+    if options.repeat < 1:
+        parser.error("--repeat must be at least 1")
+    print("| Work | madloom | Beside | | Ratio |\n|---|--:|---|--:|--:|")
+    for name in options.rows or everything:
+        if name == "scale":
+            print_scale(options.repeat)
+        else:
+            print_row(ROWS[name], options.repeat)
+
+
+if __name__ == "__main__":
+    main()
