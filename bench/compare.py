@@ -49,7 +49,7 @@ def rate_in(output: str) -> float:
 
 
 def madrate(simulator: Simulator, window: int) -> float:
-    count = 50_000 if isinstance(simulator, Ibsim) else 500_000
+    count = 50_000 if isinstance(simulator, Ibsim) else 1_000_000
     return rate_in(simulator.run(BUILD / "bin/madrate", "-n", count, "-w", window).output)
 
 
@@ -182,8 +182,19 @@ def print_scale(repeat: int) -> None:
               f"| {megabytes:.0f} MB |", flush=True)
 
 
+def print_depth(repeat: int) -> None:
+    print("\n| `madrate`, in flight | Time for each request |\n|--:|--:|")
+    with Madloom(tree(702)) as fabric:
+        for window in (500, 5_000, 50_000):
+            rate = statistics.median(madrate(fabric, window) for _ in range(repeat))
+            print(f"| {window:,} | {1e6 / rate:.2f} us |", flush=True)
+
+
+TABLES = {"scale": print_scale, "depth": print_depth}
+
+
 def main() -> None:
-    everything = [*ROWS, "scale"]
+    everything = [*ROWS, *TABLES]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(everything)}")
     parser.add_argument("--repeat", type=int, default=5, help="default: 5")
@@ -192,12 +203,14 @@ def main() -> None:
         parser.error(f"no row {', '.join(sorted(unknown))}; see --help")
     if options.repeat < 1:
         parser.error("--repeat must be at least 1")
-    print("| Work | madloom | Beside | | Ratio |\n|---|--:|---|--:|--:|")
-    for name in options.rows or everything:
-        if name == "scale":
-            print_scale(options.repeat)
-        else:
+    chosen = [name for name in everything if name in options.rows] or everything
+    if chosen[0] in ROWS:
+        print("| Work | madloom | Beside | | Ratio |\n|---|--:|---|--:|--:|")
+    for name in chosen:
+        if name in ROWS:
             print_row(ROWS[name], options.repeat)
+        else:
+            TABLES[name](options.repeat)
 
 
 if __name__ == "__main__":

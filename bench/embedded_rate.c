@@ -26,7 +26,8 @@ static void answered(const struct mdl_completion *completion, void *arg)
 	struct load *load = arg;
 
 	if (completion->error || completion->status ||
-	    mdl_field_get(mdl_mad_data(completion->mad), MDL_NODE_INFO_NODE_TYPE) != MDL_NODE_SWITCH)
+	    mdl_field_get(mdl_mad_data(completion->mad), MDL_NODE_INFO_NODE_TYPE) !=
+		    MDL_NODE_SWITCH)
 		errx(1, "a request failed, or not a switch answered it");
 	load->unanswered--;
 	send_next(load);
@@ -67,7 +68,8 @@ int main(int argc, char **argv)
 		errx(2, "usage: embedded_rate TOPOLOGY COUNT");
 	if (mdl_context_new(NULL, &load.context))
 		errx(1, "cannot make a context");
-	if (mdl_fabric_open(load.context, MDL_OPTS(mdl_fabric_opts, .topology = argv[1]), &fabric) ||
+	if (mdl_fabric_open(load.context, MDL_OPTS(mdl_fabric_opts, .topology = argv[1]),
+			    &fabric) ||
 	    mdl_port_open(load.context, NULL, &port) ||
 	    mdl_agent_open(port,
 			   MDL_OPTS(mdl_agent_opts, .mgmt_class = MDL_CLASS_SMP, .window = WINDOW),

@@ -8,7 +8,6 @@ import pytest
 
 from support import parse
 from support.paths import MADRATE
-from support.processes import wait_for
 from support.stock import LEAF1, answers, counters, lid_of, port_info
 
 FIELDS = """

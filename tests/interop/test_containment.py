@@ -1,7 +1,6 @@
 """What goes wrong with the server or with one client stays where it happened."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import pytest
 
 from support import parse
 from support.clients import CLIENT, FAULTY_CLIENT, PYTHON_CLIENT
-from support.processes import is_alive, wait_for
+from support.processes import is_alive, status_number, wait_for
 
 MIB = 1 << 20
 
@@ -22,10 +21,6 @@ def fabric(madloom):
     # Freed memory that ASan holds back would count as the server's.
     madloom.environment["ASAN_OPTIONS"] += ":quarantine_size_mb=1"
     return madloom.serve("--sm", "static")
-
-
-def status_number(pid, name):
-    return int(re.search(rf"^{name}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1])
 
 
 def processor_ticks(pid):

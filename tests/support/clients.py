@@ -8,4 +8,5 @@ BUILT = BUILD / "tests/interop/clients"
 CLIENT = BUILT / "client"
 FAULTY_CLIENT = BUILT / "faulty-client"
 OTHER_PRELOAD = BUILT / "other-preload.so"
+COUNT_ALLOCATIONS = BUILT / "count-allocations.so"
 PYTHON_CLIENT = (sys.executable, ROOT / "tests/interop/clients/scenarios.py")

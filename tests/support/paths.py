@@ -9,6 +9,7 @@ BUILD = ROOT / os.environ.get("MADLOOM_BUILD", "build")
 MADLOOM = BUILD / "bin/madloom"
 MADRATE = BUILD / "bin/madrate"
 SHIM = BUILD / "lib/madloom/madloom-shim.so"
+IS_SANITIZED = MADLOOM.exists() and b"__asan_init" in MADLOOM.read_bytes()
 
 FATTREE = ROOT / "tests/tools/fattree.py"
 SAME_TOPOLOGY = ROOT / "tests/tools/same_topology.py"

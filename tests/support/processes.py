@@ -1,5 +1,6 @@
 """Starting processes, watching them, and waiting for what they do."""
 
+import re
 import signal
 import subprocess
 import tempfile
@@ -39,6 +40,10 @@ def is_alive(pid):
 
 def is_stopped(pid):
     return _state(pid) == b"T"
+
+
+def status_number(pid, name):
+    return int(re.search(rf"^{name}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1])
 
 
 def with_variable(name, value):

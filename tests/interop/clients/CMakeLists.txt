@@ -20,3 +20,6 @@ add_library(other-preload MODULE other_preload.c)
 set_target_properties(other-preload PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
 target_compile_options(other-preload PRIVATE -U_FORTIFY_SOURCE)
 target_link_libraries(other-preload PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(count-allocations MODULE count_allocations.c)
+set_target_properties(count-allocations PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
