@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,11 +10,66 @@
 
 #include "cli/message.h"
 
+enum { MOST_LINKS = 40, STALL_SECONDS = 1 };
+
+/* /dev/stdout may lead to a log that is being appended to. */
+static bool is_standard_output(const char *path)
+{
+	return !path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout") ||
+	       !strcmp(path, "/dev/fd/1");
+}
+
 static bool cannot_be_replaced(const char *path)
 {
 	struct stat status;
 
 	return !stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+static void let_signals_through(int number)
+{
+	sigset_t none;
+
+	(void)number;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	alarm(STALL_SECONDS);
+}
+
+/* A tool blocks Ctrl-C and SIGTERM to read them, which it cannot while its reader stalls. */
+static void watch_for_stall(void)
+{
+	const struct sigaction action = { .sa_handler = let_signals_through,
+					  .sa_flags = SA_RESTART };
+
+	sigaction(SIGALRM, &action, NULL);
+	alarm(STALL_SECONDS);
+}
+
+/* A link stays a link, even one that leads to no file yet. Sets errno if it fails. */
+static bool follow_links(const char *path, char end[PATH_MAX])
+{
+	char target[PATH_MAX];
+	size_t kept = 0;
+
+	for (unsigned count = 0; count < MOST_LINKS; count++) {
+		const char *slash;
+		ssize_t size;
+
+		errno = *path ? ENAMETOOLONG : ENOENT;
+		if (!*path || kept + strlen(path) >= PATH_MAX)
+			return false;
+		memcpy(end + kept, path, strlen(path) + 1);
+		size = readlink(end, target, sizeof(target) - 1);
+		if (size < 0)
+			return true;
+		target[size] = '\0';
+		path = target;
+		slash = strrchr(end, '/');
+		kept = slash && *target != '/' ? (size_t)(slash + 1 - end) : 0;
+	}
+	errno = ELOOP;
+	return false;
 }
 
 /* The draft's name does not end as the file's does, so that no collector picks it up. */
@@ -39,15 +95,19 @@ static FILE *open_draft(struct output *output)
 int output_begin(struct output *output, const char *path)
 {
 	*output = (struct output){ .file = stdout };
-	if (!path || !strcmp(path, "-"))
-		return EXIT_SUCCESS;
-	/* A link stays a link. */
-	if (cannot_be_replaced(path) || !realpath(path, output->path))
+	if (is_standard_output(path)) {
+		watch_for_stall();
+	} else if (cannot_be_replaced(path)) {
+		watch_for_stall();
 		snprintf(output->path, PATH_MAX, "%s", path);
-	output->file = cannot_be_replaced(path) ? fopen(path, "we") : open_draft(output);
+		output->file = fopen(path, "we");
+	} else {
+		output->file = follow_links(path, output->path) ? open_draft(output) : NULL;
+	}
 	if (output->file)
 		return EXIT_SUCCESS;
 	say_errno("cannot write %s", path);
+	alarm(0);
 	return EXIT_FAILURE;
 }
 
@@ -55,6 +115,7 @@ int output_end(struct output *output, bool keep)
 {
 	bool failed = fflush(output->file) || ferror(output->file);
 
+	alarm(0);
 	/* main() explains a failure of standard output. */
 	if (output->file == stdout)
 		return failed ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -73,7 +134,7 @@ int output_check(const char *path)
 	struct output output;
 	int status;
 
-	if (!path || cannot_be_replaced(path))
+	if (is_standard_output(path) || cannot_be_replaced(path))
 		return EXIT_SUCCESS;
 	status = output_begin(&output, path);
 	return status ? status : output_end(&output, false);

@@ -79,8 +79,8 @@ static int write_report(struct monitor *monitor, struct report *report, bool is_
 
 	if (status)
 		return status;
-	report->is_repeated = monitor->every && !monitor->output;
-	report->is_first = !monitor->sweeps || monitor->output;
+	report->is_repeated = monitor->every && !*output.draft;
+	report->is_first = !monitor->sweeps || *output.draft;
 	monitor->format->write(report, output.file);
 	return output_end(&output, is_whole);
 }

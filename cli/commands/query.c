@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/message.h"
+#include "cli/output.h"
 #include "cli/survey/ask.h"
 #include "formats/json.h"
 
@@ -69,7 +70,9 @@ static void print_json(const struct mdl_attribute *attribute, const void *data, 
 static void print_records(const struct mdl_sa_result *result, void *arg)
 {
 	const struct query *query = arg;
+	struct output output;
 
+	output_begin(&output, NULL);
 	if (query->as_json)
 		putchar('[');
 	for (size_t i = 0; i < result->count; i++) {
@@ -87,6 +90,7 @@ static void print_records(const struct mdl_sa_result *result, void *arg)
 		puts("\n]");
 	else if (!result->count)
 		say("no %s matches", query->attribute->name);
+	output_end(&output, true);
 }
 
 static int query_sa(struct query *query)

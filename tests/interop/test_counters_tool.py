@@ -6,6 +6,7 @@ import json
 import os
 import random
 import re
+import select
 import signal
 import subprocess
 
@@ -207,3 +208,34 @@ def test_without_a_manager_it_says_so(madloom):
     result = madloom.call("run", "--sm", "none", "--", MADLOOM, "counters")
     assert (result.status, result.stdout) == (1, "")
     assert "takes a subnet manager; start one" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout"])
+def test_standard_output_by_name_is_one_stream(madloom, fabric, name):
+    log = write(madloom, "log", "old\n")
+    fabric.exec("sh", "-c", f'"$0" counters --every 0.01 --count 2 --json -o {name} >>"$1"',
+                MADLOOM, log)
+    old, *sweeps = (madloom.home / log).read_text().splitlines()
+    assert (old, [len(json.loads(line)["ports"]) for line in sweeps]) == ("old", [32, 32])
+
+
+def test_output_goes_through_a_link_to_a_file_that_is_not_there_yet(madloom, fabric):
+    link = madloom.home / "textfile" / "link"
+    link.parent.mkdir()
+    link.symlink_to("../real")
+    fabric.exec(MADLOOM, "counters", "-o", link)
+    assert link.is_symlink()
+    assert (madloom.home / "real").read_text() == "0 of 32 ports have errors\n"
+
+
+@pytest.mark.parametrize("words", [["counters", "--json"], ["discover"], ["query", "NodeRecord"]],
+                         ids=lambda words: words[0])
+def test_reader_that_stalls_does_not_keep_a_tool_from_ending(madloom, words):
+    fabric = madloom.serve("-t", "fattree:36,2")
+    pipe = madloom.home / "pipe"
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        tool = fabric.start("sh", "-c", f'exec "$@" >"{pipe}"', "sh", MADLOOM, *words)
+        wait_for(lambda: select.select([reader], [], [], 0)[0])
+        os.kill(tool.pid, signal.SIGTERM)
+        assert tool.wait().status == -signal.SIGTERM
