@@ -102,6 +102,19 @@ int tool_open_port(struct tool *tool)
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+void tool_say_no_link(const struct tool *tool)
+{
+	say("%s/%u has no link; check its cable, or choose another port with -C and -P",
+	    tool->info.device, tool->info.number);
+}
+
+uint16_t tool_pkey_index(const struct tool *tool)
+{
+	int index = mdl_port_find_pkey(tool->port, MDL_PKEY_DEFAULT);
+
+	return index < 0 ? 0 : (uint16_t)index;
+}
+
 bool tool_dispatch(struct tool *tool, int timeout_ms)
 {
 	struct pollfd watched[] = { { .fd = tool->signals, .events = POLLIN },

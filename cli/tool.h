@@ -38,10 +38,14 @@ struct tool {
 /* Takes in the option that option_next() has just returned, if it is one of TOOL_OPTIONS. */
 void tool_option(struct tool *tool, const struct command *command, int code);
 
-/* These say what failed, and return an exit status. Whatever they return, tool_end() must follow.
- */
+/* These say what failed, and return an exit status. tool_end() must follow all the same. */
 int tool_start(struct tool *tool, const struct command *command);
 int tool_open_port(struct tool *tool);
+
+void tool_say_no_link(const struct tool *tool);
+
+/* That of the default partition, which management agents are in; else the first. */
+uint16_t tool_pkey_index(const struct tool *tool);
 
 /* Waits at most @timeout_ms (-1 for ever) for work, and does it. False once the tool must end. */
 bool tool_dispatch(struct tool *tool, int timeout_ms);

@@ -32,16 +32,15 @@ struct monitor {
 	struct discovery discovery;
 	struct sweep sweep;
 	uint64_t discovered_at, sweeps;
+	bool has_topology;
 };
 
-static int check_port(struct tool *tool)
+static int check_port(const struct tool *tool)
 {
-	mdl_port_query(tool->port, &tool->info, sizeof(tool->info));
 	if (tool->info.state == MDL_PORT_ACTIVE && tool->info.lid)
 		return EXIT_SUCCESS;
 	if (tool->info.state == MDL_PORT_DOWN)
-		say("%s/%u has no link; check its cable, or choose another port with -C and -P",
-		    tool->info.device, tool->info.number);
+		tool_say_no_link(tool);
 	else
 		say("%s/%u is not Active: counters are read by LID, which takes a subnet manager; start one, such as OpenSM",
 		    tool->info.device, tool->info.number);
@@ -56,6 +55,7 @@ static int discover_and_sweep(struct monitor *monitor)
 	monitor->tool.port_has_changed = false;
 	monitor->discovered_at = mdl_now(monitor->tool.context);
 	status = discovery_run(&monitor->discovery);
+	monitor->has_topology = !status;
 	return status ? status : sweep_run(&monitor->sweep);
 }
 
@@ -64,7 +64,7 @@ static int measure(struct monitor *monitor)
 	uint64_t age = mdl_now(monitor->tool.context) - monitor->discovered_at;
 	int status;
 
-	if (!monitor->sweeps || monitor->tool.port_has_changed || age > TOPOLOGY_LIFE ||
+	if (!monitor->has_topology || monitor->tool.port_has_changed || age > TOPOLOGY_LIFE ||
 	    discovery_has_news(&monitor->discovery))
 		return discover_and_sweep(monitor);
 	status = sweep_run(&monitor->sweep);
@@ -129,13 +129,18 @@ static bool sleep_until(struct tool *tool, uint64_t time)
 
 static int monitor_fabric(struct monitor *monitor)
 {
+	int worst = EXIT_SUCCESS;
+
 	for (uint64_t round = 1;; round++) {
 		uint64_t began = mdl_now(monitor->tool.context);
 		bool can_go_on;
 		int status = sweep_once(monitor, &can_go_on);
 
-		if (!monitor->every || !can_go_on || !monitor->sweeps || round == monitor->count)
+		if (!monitor->every || !can_go_on || !monitor->sweeps)
 			return status;
+		worst = status ? status : worst;
+		if (round == monitor->count)
+			return worst;
 		if (!sleep_until(&monitor->tool, began + monitor->every))
 			return EXIT_SUCCESS;
 	}
@@ -178,8 +183,7 @@ static void read_options(struct monitor *monitor, int argc, char **argv)
 		else if (code == 'o')
 			monitor->output = optarg;
 		else if (code == OPTION_WINDOW)
-			monitor->window =
-				(unsigned)option_number(command, "--window", 1, LARGEST_SMP_WINDOW);
+			monitor->window = window_parse(command);
 		else
 			tool_option(&monitor->tool, command, code);
 	}

@@ -44,8 +44,7 @@ static int discover_main(int argc, char **argv)
 
 	while ((code = option_next(&discover_command, argc, argv)) >= 0) {
 		if (code == OPTION_WINDOW)
-			window = (unsigned)option_number(&discover_command, "--window", 1,
-							 LARGEST_SMP_WINDOW);
+			window = window_parse(&discover_command);
 		tool_option(&tool, &discover_command, code);
 		view_option(&view, &discover_command, code);
 	}

@@ -115,8 +115,8 @@ int ask_node(struct tool *tool, const struct target *target, uint8_t mgmt_class,
 				      .modifier = modifier,
 				      .done = node_answered,
 				      .arg = &pending };
-	int index = mdl_port_find_pkey(tool->port, MDL_PKEY_DEFAULT), result;
 	struct mdl_agent *agent;
+	int result;
 
 	if (mdl_agent_open(tool->port,
 			   MDL_OPTS(mdl_agent_opts, .mgmt_class = mgmt_class,
@@ -126,7 +126,7 @@ int ask_node(struct tool *tool, const struct target *target, uint8_t mgmt_class,
 		say("%s", mdl_last_error(tool->context));
 		return EXIT_FAILURE;
 	}
-	opts.to.pkey_index = index < 0 ? 0 : (uint16_t)index;
+	opts.to.pkey_index = tool_pkey_index(tool);
 	result = exchange(tool, agent, &opts, &pending);
 	mdl_close_wait(agent);
 	if (result == -EINVAL)
@@ -227,6 +227,11 @@ int target_resolve(struct tool *tool, struct target *target, bool needs_lid)
 	bool by_lid = target->address.lid;
 	int status = EXIT_SUCCESS;
 
+	if (tool->info.state == MDL_PORT_DOWN &&
+	    (needs_lid || by_lid || target->guid || target->address.hop_count)) {
+		tool_say_no_link(tool);
+		return EXIT_FAILURE;
+	}
 	if ((needs_lid && tool->info.state != MDL_PORT_ACTIVE) ||
 	    (by_lid && (!tool->info.lid || !tool->info.sm_lid))) {
 		say("%s/%u is not Active, and a LID is no use without a subnet manager; start one%s",

@@ -39,15 +39,12 @@ static int add_cables(struct builder *builder, const struct found_node *found)
 
 	for (unsigned number = 1; number <= found->port_count && !error; number++) {
 		const struct found_port *port = &found->ports[number];
-		const struct found_port *far =
-			port->peer ? &port->peer->ports[port->peer_port] : NULL;
 
-		/* Only one end may have been able to say that it is FDR10. */
-		if (far && port->peer->index >= found->index)
+		if (port->peer && port->peer->index >= found->index)
 			error = builder_connect(
 				builder, (struct cable_end){ nodes[found->index], number },
 				(struct cable_end){ nodes[port->peer->index], port->peer_port },
-				far->rate.speed > port->rate.speed ? far->rate : port->rate);
+				found_rate(port));
 	}
 	return error;
 }

@@ -6,6 +6,9 @@
 
 #include "cli/message.h"
 
+/* Real fabrics gain nothing beyond it, and some have lost SMPs there already. */
+enum { DEFAULT_SMP_WINDOW = 16, LARGEST_SMP_WINDOW = 4096 };
+
 enum question {
 	ASK_SELF,
 	ASK_NEIGHBOUR,
@@ -15,6 +18,8 @@ enum question {
 	ASK_FDR10,
 	RECHECK_PORT,
 	RECHECK_NEIGHBOUR,
+	RECHECK_LID,
+	RECHECK_DESCRIPTION,
 };
 
 static const uint16_t attributes[] = {
@@ -26,7 +31,14 @@ static const uint16_t attributes[] = {
 	[ASK_FDR10] = MDL_ATTR_MLNX_PORT_INFO,
 	[RECHECK_PORT] = MDL_ATTR_PORT_INFO,
 	[RECHECK_NEIGHBOUR] = MDL_ATTR_NODE_INFO,
+	[RECHECK_LID] = MDL_ATTR_PORT_INFO,
+	[RECHECK_DESCRIPTION] = MDL_ATTR_NODE_DESCRIPTION,
 };
+
+unsigned window_parse(const struct command *command)
+{
+	return (unsigned)option_number(command, "--window", 1, LARGEST_SMP_WINDOW);
+}
 
 static void note_failure(const struct job *job, int result)
 {
@@ -50,9 +62,8 @@ static bool prepare(void *owner, struct job *job, struct mdl_send_opts *opts, ui
 	opts->attribute = attributes[job->kind];
 	if (job->kind == ASK_SELF)
 		return true;
-	/* A switch's ports are asked for in turn with other switches', since each serves one at a
-	 * time. */
-	if (job->kind == ASK_PORT && job->port && job->port < node->port_count &&
+	/* A switch serves one request at a time, so its ports take turns with other switches'. */
+	if (job->kind == ASK_PORT && !job->repeats && job->port && job->port < node->port_count &&
 	    found_is_switch(node))
 		pacer_add(&discovery->pacer, node, job->port + 1U, ASK_PORT);
 	if (is_probe && node->ports[job->port].peer)
@@ -179,6 +190,9 @@ static void found_port(struct discovery *discovery, const struct job *job, const
 	if (!job->port || mdl_field_get(info, MDL_PORT_INFO_PHYSICAL_STATE) != MDL_PHYSICAL_LINK_UP)
 		return;
 	port->rate = rate_active(info, node->end_info, false);
+	/* Without the capabilities of port 0, anything faster would pass for QDR. */
+	if (is_switch && !node->ports[0].state)
+		port->rate.speed = MDL_SPEED_UNKNOWN;
 	if (port->rate.speed == MDL_SPEED_QDR && may_run_fdr10(node))
 		pacer_add(&discovery->pacer, node, job->port, ASK_FDR10);
 	if (!port->peer)
@@ -195,6 +209,7 @@ static void learn(struct discovery *discovery, const struct job *job, const uint
 		break;
 	case ASK_DESCRIPTION:
 		memcpy(node->description, data, MDL_SIZEOF_NODE_DESCRIPTION);
+		node->has_description = true;
 		break;
 	case ASK_SWITCH:
 		node->enhanced_port0 = mdl_field_get(data, MDL_SWITCH_INFO_ENHANCED_PORT0);
@@ -210,8 +225,16 @@ static void learn(struct discovery *discovery, const struct job *job, const uint
 		discovery->has_news |=
 			mdl_field_get(data, MDL_PORT_INFO_PHYSICAL_STATE) == MDL_PHYSICAL_LINK_UP;
 		break;
-	default:
+	case RECHECK_NEIGHBOUR:
 		discovery->has_news |= node->ports[job->port].silence != -ENOTUNIQ;
+		break;
+	case RECHECK_LID:
+		discovery->has_news |=
+			mdl_field_get(data, MDL_PORT_INFO_LID) != node->ports[job->port].lid ||
+			mdl_field_get(data, MDL_PORT_INFO_STATE) != node->ports[job->port].state;
+		break;
+	default:
+		discovery->has_news = true;
 	}
 }
 
@@ -251,6 +274,14 @@ int discovery_open(struct discovery *discovery, struct tool *tool, unsigned wind
 			  window ? window : DEFAULT_SMP_WINDOW, &ops, discovery);
 }
 
+static bool has_no_link(const struct graph *graph)
+{
+	const struct found_node *own = graph->nodes[0];
+	const struct found_port *port = &own->ports[graph->own_port];
+
+	return !found_is_switch(own) && port->state && !port->peer && !port->silence;
+}
+
 int discovery_run(struct discovery *discovery)
 {
 	const struct tool *tool = discovery->pacer.tool;
@@ -261,32 +292,47 @@ int discovery_run(struct discovery *discovery)
 	has_ended = pacer_run(&discovery->pacer);
 	progress_clear();
 	graph_sort(&discovery->graph);
-	if (has_ended && !discovery->graph.count)
+	if (!has_ended)
+		return EXIT_FAILURE;
+	if (!discovery->graph.count)
 		say("%s, asked for its own NodeInfo: %s%s", tool->info.device,
 		    tool_failure(discovery->own_failure),
 		    discovery->own_failure == -ETIMEDOUT ?
 			    "; if the fabric has an M_Key, give it with -y" :
 			    "");
-	return has_ended && discovery->graph.count ? EXIT_SUCCESS : EXIT_FAILURE;
+	else if (has_no_link(&discovery->graph))
+		tool_say_no_link(tool);
+	else
+		return EXIT_SUCCESS;
+	return EXIT_FAILURE;
+}
+
+static void recheck(struct discovery *discovery, struct found_node *node)
+{
+	bool needs_description = !node->has_description;
+
+	for (unsigned number = 0; number <= node->port_count; number++) {
+		const struct found_port *port = &node->ports[number];
+		bool is_own = !node->index && number == discovery->graph.own_port;
+		bool is_end_port = found_is_switch(node) ? !number : port->peer || is_own;
+
+		if (number && !port->peer && (found_is_switch(node) || is_own))
+			pacer_add(&discovery->pacer, node, number,
+				  port->silence ? RECHECK_NEIGHBOUR : RECHECK_PORT);
+		if (is_end_port && !found_has_lid(node, number))
+			pacer_add(&discovery->pacer, node, number, RECHECK_LID);
+		if (is_end_port && needs_description) {
+			pacer_add(&discovery->pacer, node, number, RECHECK_DESCRIPTION);
+			needs_description = false;
+		}
+	}
 }
 
 bool discovery_has_news(struct discovery *discovery)
 {
-	const struct graph *graph = &discovery->graph;
-
-	discovery->has_news = !graph->count;
-	for (size_t i = 0; i < graph->count; i++) {
-		struct found_node *node = graph->nodes[i];
-
-		for (unsigned number = 1; number <= node->port_count; number++) {
-			const struct found_port *port = &node->ports[number];
-
-			if (!port->peer &&
-			    (found_is_switch(node) || (!i && number == graph->own_port)))
-				pacer_add(&discovery->pacer, node, number,
-					  port->silence ? RECHECK_NEIGHBOUR : RECHECK_PORT);
-		}
-	}
+	discovery->has_news = false;
+	for (size_t i = 0; i < discovery->graph.count; i++)
+		recheck(discovery, discovery->graph.nodes[i]);
 	return pacer_run(&discovery->pacer) && discovery->has_news;
 }
 

@@ -5,11 +5,10 @@
 #include "cli/survey/graph.h"
 #include "cli/survey/pacer.h"
 
-/* Real fabrics gain nothing beyond it, and some have lost SMPs there already. */
-enum { DEFAULT_SMP_WINDOW = 16, LARGEST_SMP_WINDOW = 4096 };
-
 #define WINDOW_OPTION OPTION_VALUE("window", OPTION_WINDOW)
 #define WINDOW_HELP "      --window N           the most SMPs in flight; default: 16\n"
+
+unsigned window_parse(const struct command *command);
 
 struct discovery {
 	struct graph graph;
@@ -20,11 +19,12 @@ struct discovery {
 
 /* These say what failed, and return an exit status. discovery_close() must follow the open. */
 int discovery_open(struct discovery *discovery, struct tool *tool, unsigned window);
-/* Replaces the graph. Fails if it was stopped, when the graph may have a part, or found nothing. */
+/* Replaces the graph. Fails if it was stopped or our port has no link; the graph may have a part.
+ */
 int discovery_run(struct discovery *discovery);
 void discovery_close(struct discovery *discovery);
 
-/* Asks only the ports that had no known neighbour. Returns whether one has now. */
+/* Asks only for what was missing: neighbours, LIDs, descriptions. Returns whether any has come. */
 bool discovery_has_news(struct discovery *discovery);
 
 #endif

@@ -9,6 +9,21 @@
 #include "cli/message.h"
 #include "cli/tool.h"
 
+bool found_has_lid(struct found_node *node, unsigned port)
+{
+	uint16_t lid = found_end_port(node, port)->lid;
+
+	return lid && lid <= MDL_LID_UNICAST_MAX &&
+	       (found_is_switch(node) || node->ports[port].state == MDL_PORT_ACTIVE);
+}
+
+struct rate found_rate(const struct found_port *port)
+{
+	const struct found_port *far = port->peer ? &port->peer->ports[port->peer_port] : port;
+
+	return far->rate.speed > port->rate.speed ? far->rate : port->rate;
+}
+
 struct found_node *graph_add(struct graph *graph, const uint8_t *info)
 {
 	size_t port_count = mdl_field_get(info, MDL_NODE_INFO_NUM_PORTS);
@@ -68,7 +83,7 @@ bool graph_route(const struct graph *graph, const struct found_node *node, unsig
 		const struct found_port *link =
 			&node->ports[found_is_switch(node) ? node->uplink : port];
 
-		if (count == MDL_MAX_HOPS)
+		if (count == MDL_MAX_HOPS || !link->peer)
 			return false;
 		node = link->peer;
 		port = backwards[count++] = link->peer_port;

@@ -22,7 +22,7 @@ struct found_node {
 	uint32_t vendor_id;
 	uint16_t device_id;
 	uint8_t type, port_count;
-	bool enhanced_port0;
+	bool enhanced_port0, has_description;
 	char description[MDL_SIZEOF_NODE_DESCRIPTION + 1];
 	uint8_t end_info[MDL_SIZEOF_PORT_INFO]; /* a switch's port 0 */
 
@@ -54,6 +54,12 @@ static inline struct found_port *found_end_port(struct found_node *node, unsigne
 {
 	return &node->ports[found_is_switch(node) ? 0 : number];
 }
+
+/* Whether the agent behind a port can be asked by LID. */
+bool found_has_lid(struct found_node *node, unsigned port);
+
+/* Only one end may have been able to say how fast a link is, or that it is FDR10. */
+struct rate found_rate(const struct found_port *port);
 
 /* Adds the node of a NodeInfo. NULL without memory. */
 struct found_node *graph_add(struct graph *graph, const uint8_t *node_info);

@@ -30,6 +30,7 @@ int pacer_open(struct pacer *pacer, struct tool *tool, uint8_t mgmt_class, unsig
 		.window = limit < SMALLEST_WINDOW ? limit : SMALLEST_WINDOW,
 		.limit = limit,
 		.threshold = limit,
+		.retries = opts.retries,
 		.timeout = (uint64_t)opts.timeout_ms * MILLISECOND,
 	};
 	list_init(&pacer->queue);
@@ -118,12 +119,20 @@ static void completed(const struct mdl_completion *completion, void *arg)
 	else if (!completion->error && now - job->sent_at < pacer->timeout)
 		measure(pacer, job, now); /* it was only slow */
 	list_remove(&job->link);
-	if (result != -ECANCELED)
+	if (result == -ECANCELED) {
+		list_prepend(&pacer->spare, &job->link);
+		return;
+	}
+	if ((completion->status & MDL_STATUS_BUSY) && job->repeats < pacer->retries) {
+		job->repeats++;
+		job->is_overdue = false;
+		list_append(&pacer->queue, &job->link);
+	} else {
 		pacer->ops->finish(pacer->owner, job, result,
 				   result ? NULL : mdl_mad_data(completion->mad));
-	list_prepend(&pacer->spare, &job->link);
-	if (result != -ECANCELED)
-		fill(pacer);
+		list_prepend(&pacer->spare, &job->link);
+	}
+	fill(pacer);
 }
 
 /* Returns whether it is now in flight. */

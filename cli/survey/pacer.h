@@ -19,14 +19,13 @@ struct job {
 	struct list link;
 	uint64_t sent_at;
 	bool is_overdue;
+	int repeats; /* after its agent said that it was busy */
 };
 
 struct pacer_ops {
-	/* Fills in the request, whose @data is zero. Returns false if it is not needed after all.
-	 */
+	/* Fills in a zeroed request, also for a repeat. False if it is not needed after all. */
 	bool (*prepare)(void *owner, struct job *job, struct mdl_send_opts *opts, uint8_t *data);
-	/* @result is 0 with @data, or a status, or a negative errno. Not called once it is stopped.
-	 */
+	/* @result is 0 with @data, a status, or a negative errno. Not called if it is cancelled. */
 	void (*finish)(void *owner, const struct job *job, int result, const uint8_t *data);
 	void (*show_progress)(void *owner);
 };
@@ -40,9 +39,10 @@ struct pacer {
 
 	struct list queue, in_window, overdue, spare;
 	size_t window_used;
+	int retries;
 	double window, limit, threshold;
-	uint64_t timeout, round_trip, cut_at,
-		latest_answered; /* when the latest answered one was sent */
+	uint64_t timeout, round_trip, cut_at;
+	uint64_t latest_answered; /* when the latest answered one was sent */
 };
 
 /* Says what failed, and returns an exit status. pacer_close() must follow all the same. */

@@ -55,10 +55,11 @@ static void print_port_gauges(const struct report *report, FILE *out)
 	}
 	begin_gauge(out, "port_rate_bytes_per_second", "The nominal rate of the port's link.");
 	for_each_sample(sample, report) {
-		if (rate_megabits(sample_port(sample)->rate)) {
+		uint64_t megabits = rate_megabits(found_rate(sample_port(sample)));
+
+		if (megabits) {
 			begin_line(out, "rate_bytes_per_second", "", sample);
-			fprintf(out, "} %" PRIu64 "\n",
-				rate_megabits(sample_port(sample)->rate) * UINT64_C(125000));
+			fprintf(out, "} %" PRIu64 "\n", megabits * 125000);
 		}
 	}
 	begin_gauge(out, "port_saturated",

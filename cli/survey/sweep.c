@@ -66,8 +66,9 @@ struct agent_state {
 	uint32_t offers[2]; /* the metrics of each attribute */
 
 	/* In this sweep. */
-	struct sample *sample; /* that is being read */
+	size_t next, end; /* its samples that are left; the first is being read */
 	bool has_answered, skips[2];
+	bool refuses_wide; /* for the present port, or with skips[] for all */
 	int failure;
 };
 
@@ -94,35 +95,37 @@ static void clear(struct samples *samples)
 	*samples = (struct samples){ 0 };
 }
 
-static bool has_lid(struct found_node *node, unsigned port)
+/*
+ * A narrow counter stands in for a wide one that the agent refuses, but not for one that it has
+ * failed to give this time: the value would fall and come back, which looks like a huge rate.
+ */
+static uint32_t wanted(const struct agent_state *agent, const struct sample *sample, int question)
 {
-	uint16_t lid = found_end_port(node, port)->lid;
+	uint32_t offered = agent->offers[question] & ~sample->known;
 
-	return lid && lid <= MDL_LID_UNICAST_MAX &&
-	       (found_is_switch(node) || node->ports[port].state == MDL_PORT_ACTIVE);
+	return question == ASK_NARROW && !agent->refuses_wide ? offered & ~agent->offers[ASK_WIDE] :
+								offered;
 }
 
 /* Asks the next thing that is worth asking of @node, after @question for the present port. */
 static void go_on(struct sweep *sweep, struct found_node *node, int question)
 {
 	struct agent_state *agent = &sweep->agents[node->index];
-	const struct sample *end = sweep->now.all + sweep->now.count;
 
-	for (; agent->sample < end && agent->sample->node == node;
-	     agent->sample++, sweep->done++, question = -1) {
-		if (!has_lid(node, agent->sample->port)) {
+	for (; agent->next < agent->end; agent->next++, sweep->done++, question = -1) {
+		const struct sample *sample = &sweep->now.all[agent->next];
+
+		if (!found_has_lid(node, sample->port)) {
 			agent->failure = -ENETDOWN;
 			continue;
 		}
 		if (!agent->knows_class && !agent->skips[ASK_NARROW]) {
-			pacer_add(&sweep->pacer, node, agent->sample->port, ASK_CLASS);
+			pacer_add(&sweep->pacer, node, sample->port, ASK_CLASS);
 			return;
 		}
 		while (++question <= ASK_NARROW) {
-			if (!agent->skips[question] &&
-			    (agent->offers[question] & ~agent->sample->known)) {
-				pacer_add(&sweep->pacer, node, agent->sample->port,
-					  (unsigned)question);
+			if (!agent->skips[question] && wanted(agent, sample, question)) {
+				pacer_add(&sweep->pacer, node, sample->port, (unsigned)question);
 				return;
 			}
 		}
@@ -168,7 +171,7 @@ static void take_values(struct sample *sample, uint32_t offered, bool is_narrow,
 		enum mdl_field field = is_narrow ? metrics[i].narrow : metrics[i].wide;
 		uint64_t value;
 
-		if (!((offered & ~sample->known) >> i & 1))
+		if (!(offered >> i & 1))
 			continue;
 		value = mdl_field_get(data, field);
 		if (value == UINT64_MAX >> (64 - mdl_field_width(field)))
@@ -188,8 +191,12 @@ static void finish(void *owner, const struct job *job, int result, const uint8_t
 {
 	struct sweep *sweep = owner;
 	struct agent_state *agent = &sweep->agents[job->node->index];
+	struct sample *sample = &sweep->now.all[agent->next];
+	bool is_refusal = result > 0 && !(result & MDL_STATUS_BUSY);
 
 	agent->has_answered |= result >= 0;
+	if (job->kind == ASK_WIDE)
+		agent->refuses_wide = is_refusal;
 	if (result)
 		agent->failure = result;
 	/* Waiting out each port of a silent node would take minutes. */
@@ -198,13 +205,14 @@ static void finish(void *owner, const struct job *job, int result, const uint8_t
 	else if (job->kind != ASK_CLASS && (result < 0 || result == MDL_STATUS_UNSUPPORTED))
 		agent->skips[job->kind] = found_is_switch(job->node);
 
-	if (job->kind == ASK_CLASS && result >= 0) {
+	if (job->kind == ASK_CLASS && (!result || is_refusal)) {
 		learn_class(agent, data);
 	} else if (!result) {
-		take_values(agent->sample, agent->offers[job->kind], job->kind == ASK_NARROW, data);
-		agent->sample->times[job->kind] = mdl_now(sweep->pacer.tool->context);
+		take_values(sample, wanted(agent, sample, job->kind), job->kind == ASK_NARROW,
+			    data);
+		sample->times[job->kind] = mdl_now(sweep->pacer.tool->context);
 	} else if (!agent->has_answered || job->kind == ASK_CLASS) {
-		agent->sample++;
+		agent->next++;
 		sweep->done++;
 		go_on(sweep, job->node, -1);
 		return;
@@ -253,12 +261,13 @@ static bool lay_out(struct sweep *sweep)
 
 		*agent = (struct agent_state){ agent->knows_class,
 					       { agent->offers[0], agent->offers[1] },
-					       .sample = sweep->now.all + sweep->now.count };
+					       .next = sweep->now.count };
 		for (uint8_t number = 1; number <= node->port_count; number++)
 			if (is_linked(&node->ports[number]))
 				sweep->now.all[sweep->now.count++] = (struct sample){
 					.node = node, .guid = node->by_guid.key, .port = number
 				};
+		agent->end = sweep->now.count;
 	}
 	return true;
 }
@@ -285,14 +294,13 @@ static void compare(struct sample *now, const struct sample *before)
 
 int sweep_run(struct sweep *sweep)
 {
-	int index = mdl_port_find_pkey(sweep->pacer.tool->port, MDL_PKEY_DEFAULT);
 	bool has_ended;
 
 	if (!lay_out(sweep)) {
 		pacer_out_of_memory(&sweep->pacer);
 		return EXIT_FAILURE;
 	}
-	sweep->pkey_index = index < 0 ? 0 : (uint16_t)index;
+	sweep->pkey_index = tool_pkey_index(sweep->pacer.tool);
 	sweep->done = 0;
 	for (size_t i = 0; i < sweep->graph->count; i++)
 		go_on(sweep, sweep->graph->nodes[i], -1);
@@ -338,8 +346,7 @@ bool sweep_suggests_change(struct sweep *sweep)
 	for (struct sample *now = sweep->now.all; now < sweep->now.all + sweep->now.count; now++) {
 		const struct sample *before = find(&sweep->before, now);
 
-		if (now->rates[METRIC_LINK_DOWNED] > 0 ||
-		    (before && before->known && !now->known) || !has_lid(now->node, now->port))
+		if (now->rates[METRIC_LINK_DOWNED] > 0 || (before && before->known && !now->known))
 			return true;
 	}
 	return false;

@@ -239,3 +239,59 @@ def test_reader_that_stalls_does_not_keep_a_tool_from_ending(madloom, words):
         wait_for(lambda: select.select([reader], [], [], 0)[0])
         os.kill(tool.pid, signal.SIGTERM)
         assert tool.wait().status == -signal.SIGTERM
+
+
+@pytest.mark.parametrize("fault, attribute", [
+    (["drop"], "PortCountersExtended"), (["status", 1], "PortCountersExtended"),
+    (["status", 1], "ClassPortInfo")], ids=str)
+def test_wide_counter_that_fails_is_not_replaced_by_a_narrow_one(fabric, fault, attribute):
+    """Prometheus would take the smaller value for a reset, and the way back for traffic."""
+    fabric.ctl("counter", "set", "leaf2:1", "PortXmitData", 10**12)
+    fabric.ctl("fault", *fault, "--at", "leaf2:0", "--class", "pma", "--attr", attribute)
+    result = fabric.start(MADLOOM, "counters", "--json").finish()
+    assert "transmit_bytes" not in by_port(json.loads(result.stdout))["leaf2", 1]["counters"]
+    assert result.status == 1 and '"leaf2"' in result.stderr
+
+
+@pytest.mark.parametrize("mgmt_class", ["smp", "pma"])
+def test_busy_agent_is_asked_again(fabric, mgmt_class):
+    fabric.ctl("fault", "status", 1, "--at", "leaf2:0", "--class", mgmt_class, "--nth", 2,
+               "--count", 7)
+    assert "transmit_wait" in by_port(sweep(fabric))["leaf2", 1]["counters"]
+
+
+def test_links_keep_their_rate_when_port_0_does_not_answer(fabric):
+    fabric.ctl("fault", "status", "0x1c", "--at", "leaf2:0", "--attr", "PortInfo", "--nth", 1)
+    text = fabric.start(MADLOOM, "counters", "--format", "prometheus").finish().stdout
+    assert re.findall(r"_rate_bytes_per_second{.*} (\d+)", text) == ["25000000000"] * 32
+
+
+def test_monitor_without_a_link_reports_no_healthy_fabric(fabric):
+    monitor = Monitor(fabric)
+    monitor.wait_for(lambda report: report)
+    fabric.ctl("link", "down", "host001:1")
+    wait_for(lambda: monitor.process.stderr.count("has no link") > 2)
+    assert all(monitor.reports())
+    fabric.ctl("link", "up", "host001:1")
+    fabric.ctl("wait", "up")
+    monitor.wait_for(lambda report: report["host001", 1]["counters"].get("link_downed"))
+
+
+def test_port_that_stays_in_init_causes_no_further_discovery(fabric):
+    fabric.ctl("link", "down", "host005:1")
+    fabric.ctl("link", "up", "host005:1")
+    trace = fabric.trace("host008")
+    monitor = Monitor(fabric)
+    wait_for(lambda: len(monitor.reports()) > 3)
+    assert not monitor.reports()[-1]["host005", 1]["counters"]
+    assert trace.stdout.count("SubnGet(NodeDescription)") == 1
+    fabric.ctl("wait", "up")
+    monitor.wait_for(lambda report: report["host005", 1]["counters"])
+
+
+def test_monitor_makes_up_for_a_description_and_its_status_tells_of_any_sweep(fabric):
+    fabric.ctl("fault", "status", "0x1c", "--at", "leaf2:0", "--attr", "NodeDescription",
+               "--count", 1)
+    monitor = Monitor(fabric, "--count", 2)
+    assert monitor.process.wait().status == 1
+    assert [("leaf2", 1) in report for report in monitor.reports()] == [False, True]

@@ -140,3 +140,14 @@ def test_progress_shows_on_a_terminal_only(with_muted_hosts):
     script = ("import pty, sys; pty.spawn(sys.argv[1:])", MADLOOM, "discover", "-o", "/dev/null")
     assert "discovering: 692 nodes" in with_muted_hosts.exec("/usr/bin/python3", "-c", *script)
     assert "discovering" not in with_muted_hosts.start(MADLOOM, "discover").finish().stderr
+
+
+def test_port_without_a_link_says_so_and_replaces_no_file(madloom):
+    fabric = madloom.serve("--sm", "static")
+    fabric.ctl("link", "down", "host001:1")
+    old = write(madloom, "old.topo", "old")
+    for words in (["discover", "-o", old], ["counters", "-o", old], ["query", "NodeInfo", 3],
+                  ["query", "NodeInfo", "0,1"]):
+        result = fabric.start(MADLOOM, *words).finish()
+        assert result.status == 1 and "mlx5_0/1 has no link" in result.stderr
+    assert [path.read_text() for path in madloom.home.glob("old*")] == ["old"]
