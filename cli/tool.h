@@ -57,8 +57,8 @@ int tool_end(struct tool *tool, int status);
 const char *tool_failure(int result);
 const char *tool_sa_failure(int result);
 
-/* Sets the field of @data that a FIELD=VALUE operand names, and returns its component mask. */
-uint64_t operand_field(const struct command *command, const struct mdl_attribute *attribute,
-		       const char *operand, void *data);
+/* Sets the field of @data that a FIELD=VALUE operand names, and its component in @mask. */
+void operand_field(const struct command *command, const struct mdl_attribute *attribute,
+		   const char *operand, void *data, uint64_t *mask);
 
 #endif

@@ -146,9 +146,9 @@ static int join_main(int argc, char **argv)
 			    argv[optind]);
 	inet_ntop(AF_INET6, opts.mgid, join.mgid, sizeof(join.mgid));
 	while (++optind < argc)
-		opts.mask |= operand_field(
-			&join_command, mdl_attribute_find(MDL_CLASS_SA, MDL_ATTR_MC_MEMBER_RECORD),
-			argv[optind], record);
+		operand_field(&join_command,
+			      mdl_attribute_find(MDL_CLASS_SA, MDL_ATTR_MC_MEMBER_RECORD),
+			      argv[optind], record, &opts.mask);
 	opts.upkeep = (struct mdl_upkeep){ .timeout_ms = tool.timeout_ms,
 					   .retries = tool.retries,
 					   .changed = changed };

@@ -116,7 +116,7 @@ static int query_sa(struct query *query)
 				     .done = print_records,
 				     .arg = query,
 			     });
-	if (result)
+	if (result && !tool->device_is_gone)
 		say("cannot get %s: %s", query->attribute->name, tool_sa_failure(result));
 	return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -206,9 +206,12 @@ static void read_operands(struct query *query, int argc, char **argv)
 		usage_error(command, "no attribute \"%s\"; --list shows them", argv[optind]);
 	settle_class(query, ++optind < argc);
 	if (query->mgmt_class == MDL_CLASS_SA) {
+		if (query->target_kind)
+			usage_error(command,
+				    "-D and -G describe a TARGET, and a record of the SA has none");
 		while (optind < argc)
-			query->mask |= operand_field(command, query->attribute, argv[optind++],
-						     query->data);
+			operand_field(command, query->attribute, argv[optind++], query->data,
+				      &query->mask);
 		return;
 	}
 	query->target = optind < argc ? target_parse(command, argv[optind++], query->target_kind) :

@@ -129,6 +129,8 @@ int ask_node(struct tool *tool, const struct target *target, uint8_t mgmt_class,
 	opts.to.pkey_index = tool_pkey_index(tool);
 	result = exchange(tool, agent, &opts, &pending);
 	mdl_close_wait(agent);
+	if (tool->device_is_gone)
+		return EXIT_FAILURE; /* tool_end() tells of it */
 	if (result == -EINVAL)
 		say("the route %s does not leave by %s/%u", target->text, tool->info.device,
 		    tool->info.number);
@@ -211,6 +213,8 @@ static int search(struct tool *tool, struct target *target)
 
 	if (!status)
 		status = discovery_run(&discovery);
+	if (tool->signal)
+		say("interrupted before %s was found", target->text);
 	if (!status && !find_in_graph(&discovery.graph, target, false) &&
 	    !find_in_graph(&discovery.graph, target, true)) {
 		say("none of the %zu nodes that answer has the GUID %s", discovery.graph.count,

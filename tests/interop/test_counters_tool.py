@@ -12,7 +12,7 @@ import subprocess
 
 import pytest
 
-from support.paths import LAB, MADLOOM, REAL_TOPOLOGIES
+from support.paths import LAB, MADLOOM, REAL_TOPOLOGIES, ROOT
 from support.processes import wait_for
 from support.stock import LEAF1, counters
 from support.topologies import HOSTILE, files, star, write
@@ -295,3 +295,14 @@ def test_monitor_makes_up_for_a_description_and_its_status_tells_of_any_sweep(fa
     monitor = Monitor(fabric, "--count", 2)
     assert monitor.process.wait().status == 1
     assert [("leaf2", 1) in report for report in monitor.reports()] == [False, True]
+
+
+def test_promtool_accepts_the_documented_alerts_and_their_metrics_exist(madloom, fabric):
+    alerts = re.findall(r"^\| [^|`]+ \| `(.*infiniband_.*)` \|$",
+                        (ROOT / "docs/tools.md").read_text(), re.M)
+    rules = [{"alert": f"a{number}", "expr": alert} for number, alert in enumerate(alerts)]
+    path = write(madloom, "rules", json.dumps({"groups": [{"name": "fabric", "rules": rules}]}))
+    subprocess.run(["promtool", "check", "rules", path], check=True)
+    text = fabric.exec(MADLOOM, "counters", "--format", "prometheus")
+    assert alerts and set(re.findall(r"infiniband_\w+", " ".join(alerts))) <= set(
+        re.findall(r"^# TYPE (\w+)", text, re.M))

@@ -1,7 +1,9 @@
 """`madloom query` and `madloom ports` agree with smpquery, perfquery, saquery and ibstat."""
 
 import json
+import os
 import re
+import signal
 
 import pytest
 
@@ -9,6 +11,7 @@ from support import parse
 from support.checks import assert_has
 from support.lab import BETA, CORE, EDGE, PORTS, STORE2
 from support.paths import LAB, MADLOOM, REAL_TOPOLOGIES
+from support.processes import wait_for
 from support.topologies import files
 
 
@@ -117,6 +120,9 @@ def test_every_listed_attribute_can_be_asked_for(lab):
     (["NodeInfos"], 2, "--list"),
     (["NodeRecord", "Colour=1"], 2, "it can by Lid"),
     (["NodeRecord", "LID=70000"], 2, "too large"),
+    (["NodeRecord", "LID=1", "lid=2"], 2, "given twice"),
+    (["NodeRecord", "-G"], 2, "TARGET"),
+    (["ClassPortInfo", "--class", "sa", "BaseVersion=1"], 2, "takes no FIELD=VALUE"),
     (["NodeInfo", "0,300"], 2, "0,300"),
     (["NodeInfo", "-C", "mlx9_9"], 1, "mlx9_9"),
 ], ids=str)
@@ -158,3 +164,24 @@ def test_without_an_adapter_it_says_what_to_do(madloom, tool):
     result = fabric.start("sh", "-c", script, MADLOOM, *tool).finish()
     assert result.status == 1
     assert "no InfiniBand adapter" in result.stderr and "madloom run" in result.stderr
+
+
+@pytest.mark.parametrize("words", [["NodeInfo", 3], ["NodeRecord"]], ids=lambda words: words[0])
+def test_removal_of_the_device_is_the_one_cause_named(madloom, words):
+    fabric = madloom.serve()
+    fabric.ctl("fault", "drop", "--attr", words[0])
+    tool = fabric.start(MADLOOM, "query", "-t", 600_000, *words, host="host004")
+    wait_for(lambda: parse.fault_hits(fabric.ctl("fault", "list")))
+    fabric.ctl("device", "remove", "host004")
+    result = tool.wait()
+    assert (result.status, result.stderr) == (1, "madloom: mlx5_0 has been removed\n")
+
+
+def test_search_for_a_guid_says_that_it_was_interrupted(madloom):
+    fabric = madloom.serve("--sm", "none")
+    fabric.ctl("fault", "drop")
+    tool = fabric.start(MADLOOM, "query", "-t", 600_000, "NodeInfo", "0x0002c90300000005")
+    wait_for(lambda: parse.fault_hits(fabric.ctl("fault", "list")))
+    os.kill(tool.pid, signal.SIGINT)
+    result = tool.wait()
+    assert result.status == 1 and "interrupted" in result.stderr
