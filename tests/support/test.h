@@ -10,10 +10,10 @@
 
 #include <cmocka.h>
 
-#define assert_contains(text, part)                                   \
-	do {                                                          \
-		if (!strstr(text, part))                              \
-			fail_msg("\"%s\" lacks \"%s\"", text, part);  \
+#define assert_contains(text, part)                                  \
+	do {                                                         \
+		if (!strstr(text, part))                             \
+			fail_msg("\"%s\" lacks \"%s\"", text, part); \
 	} while (0)
 
 #endif
