@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 project(madloom VERSION 0.1.0 LANGUAGES C)
 
 include(GNUInstallDirs)
@@ -54,6 +54,18 @@ function(madloom_layer name)
     ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
   madloom_strict(madloom_${name})
   madloom_sanitize(madloom_${name})
+endfunction()
+
+# madloom_sources_of(VARIABLE LAYERS...), for compiling them once more in another way.
+function(madloom_sources_of variable)
+  set(all "")
+  foreach(layer ${ARGN})
+    get_target_property(sources madloom_${layer} SOURCES)
+    get_target_property(directory madloom_${layer} SOURCE_DIR)
+    list(TRANSFORM sources PREPEND ${directory}/)
+    list(APPEND all ${sources})
+  endforeach()
+  set(${variable} ${all} PARENT_SCOPE)
 endfunction()
 
 add_subdirectory(lib)

@@ -83,7 +83,7 @@ static int load(struct umad_agent *slot, struct mdl_mad *mad, const struct recor
 	bool is_long;
 	int error;
 
-	memset(&mad->small, 0, sizeof(mad->small));
+	clear_bytes(&mad->small, sizeof(mad->small));
 	error = record_read(record, offset, mad->wire, size < MDL_MAD_SIZE ? size : MDL_MAD_SIZE);
 	if (error)
 		return error;

@@ -110,6 +110,13 @@ static inline uint64_t mdl_field_mask(enum mdl_field field)
 	return first == 63 ? 0 : ((UINT64_C(2) << more) - 1) << first;
 }
 
+/* Without it, gcc's -O2 would go through a constant field a byte at a time. */
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+#define MDL_UNROLL_ _Pragma("GCC unroll 8")
+#else
+#define MDL_UNROLL_
+#endif
+
 /* Reads a field of at most 64 bits from the attribute, record or MAD at @data. */
 static inline uint64_t mdl_field_get(const void *data, enum mdl_field field)
 {
@@ -117,6 +124,7 @@ static inline uint64_t mdl_field_get(const void *data, enum mdl_field field)
 	unsigned end = offset + width;
 	uint64_t value = 0;
 
+	MDL_UNROLL_
 	for (unsigned at = offset / 8; at * 8 < end; at++)
 		value = value << 8 | ((const uint8_t *)data)[at];
 	value >>= -end & 7;
@@ -131,6 +139,7 @@ static inline void mdl_field_set(void *data, enum mdl_field field, uint64_t valu
 	uint64_t mask = (width < 64 ? (UINT64_C(1) << width) - 1 : UINT64_MAX) << (-end & 7);
 
 	value <<= -end & 7;
+	MDL_UNROLL_
 	for (unsigned at = (end + 7) / 8; at-- > offset / 8; mask >>= 8, value >>= 8) {
 		uint8_t *byte = (uint8_t *)data + at;
 

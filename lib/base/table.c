@@ -32,7 +32,8 @@ static void chain(struct table *table, struct table_node *node)
 	*node->pointer = node;
 }
 
-static bool grow(struct table *table)
+/* Kept apart, so that a reservation that is met already costs next to nothing. */
+__attribute__((noinline)) static bool grow(struct table *table)
 {
 	struct table_node **old = buckets(table), **was_large = table->large;
 	size_t old_count = bucket_count(table);
@@ -54,9 +55,15 @@ static bool grow(struct table *table)
 	return true;
 }
 
+/* Keys that count up lie in two runs of buckets, which in a full table would overlap. */
+static bool has_room(const struct table *table, size_t count)
+{
+	return count <= (table->large ? bucket_count(table) / 4 : bucket_count(table));
+}
+
 bool table_reserve(struct table *table, size_t count)
 {
-	while (count > bucket_count(table))
+	while (!has_room(table, count))
 		if (!grow(table))
 			return false;
 	return true;

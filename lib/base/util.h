@@ -1,4 +1,4 @@
-/* Macros that every layer uses. */
+/* What every layer uses, and none needs to link. */
 #ifndef BASE_UTIL_H
 #define BASE_UTIL_H
 
@@ -15,6 +15,13 @@
 #define STRINGIFY(text) STRINGIFY_(text)
 /* The call site that a reference remembers. */
 #define HERE __FILE__ ":" STRINGIFY(__LINE__)
+
+/* For a hot path. Given the size, gcc would use an instruction that is slower than libc's call. */
+static inline void clear_bytes(void *start, size_t size)
+{
+	__asm__("" : "+r"(size));
+	__builtin_memset(start, 0, size);
+}
 
 /* All times are in nanoseconds. */
 #define MICROSECOND UINT64_C(1000)

@@ -2,6 +2,8 @@
 #ifndef CORE_CONTEXT_H
 #define CORE_CONTEXT_H
 
+#include <string.h>
+
 #include "base/object.h"
 #include "loop/loop.h"
 #include "madloom/madloom.h"
@@ -64,7 +66,14 @@ int context_wait_closed(struct object *object);
 /* Dispatches until a callback sets *@ended, and returns true; or until none can run any more. */
 bool context_wait(struct mdl_context *context, const bool *ended);
 
-bool is_all_zero(const void *bytes, size_t size);
+static inline bool is_all_zero(const void *bytes, size_t size)
+{
+	static const char zeros[32];
+
+	return size <= sizeof(zeros) ?
+		       !memcmp(bytes, zeros, size) :
+		       !*(const char *)bytes && !memcmp(bytes, (const char *)bytes + 1, size - 1);
+}
 
 /* Copies a caller's options, which may be NULL, older or newer than ours, into @ours. */
 int options_read(void *ours, size_t size, const void *theirs);

@@ -17,12 +17,11 @@ int mdl_mad_get_at(struct mdl_agent *agent, struct mdl_mad **result, const char 
 	error = pool_lend(agent->pool, &agent->object, site, &mad);
 	if (error)
 		return error;
-	mad->peer = (struct mdl_address){ 0 };
-	mad->small = (struct mad){
-		.base_version = MAD_BASE_VERSION,
-		.mgmt_class = own->mgmt_class,
-		.class_version = own->class_version,
-	};
+	clear_bytes(&mad->peer, sizeof(mad->peer));
+	clear_bytes(&mad->small, sizeof(mad->small));
+	mad->small.base_version = MAD_BASE_VERSION;
+	mad->small.mgmt_class = own->mgmt_class;
+	mad->small.class_version = own->class_version;
 	if (class_is_smp(own->mgmt_class))
 		mad->wire->m_key = htobe64(agent->m_key);
 	if (class_has_oui(own->mgmt_class))

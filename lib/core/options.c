@@ -7,14 +7,6 @@
 /* A size beyond this is a struct whose size was never set. */
 enum { OPTIONS_MAX = 4096 };
 
-bool is_all_zero(const void *bytes, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		if (((const char *)bytes)[i])
-			return false;
-	return true;
-}
-
 int options_read(void *ours, size_t size, const void *theirs)
 {
 	size_t given = theirs ? *(const size_t *)theirs : 0;

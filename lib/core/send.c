@@ -10,7 +10,6 @@ enum { SL_MAX = 15 };
 static int address_smp(struct mdl_agent *agent, struct mad *smp, struct mdl_address *to)
 {
 	bool by_lid = to->lid && to->lid != MDL_LID_PERMISSIVE;
-	struct mdl_port_info own = { .lid = MDL_LID_PERMISSIVE };
 
 	if (to->hop_count > MDL_MAX_HOPS)
 		return -EINVAL;
@@ -24,15 +23,17 @@ static int address_smp(struct mdl_agent *agent, struct mad *smp, struct mdl_addr
 		return 0;
 	}
 	if (by_lid) {
+		struct mdl_port_info own;
 		int error = agent->port->ops->query(agent->port, &own);
 
 		if (error)
 			return error;
+		smp->dr_slid = htobe16(own.lid);
 	} else {
 		to->lid = MDL_LID_PERMISSIVE;
+		smp->dr_slid = htobe16(MDL_LID_PERMISSIVE);
 	}
 	smp->mgmt_class = MDL_CLASS_SMP_DIRECTED;
-	smp->dr_slid = htobe16(own.lid);
 	smp->dr_dlid = htobe16(MDL_LID_PERMISSIVE);
 	memcpy(smp->initial_path + 1, to->path, to->hop_count);
 	return 0;
@@ -67,9 +68,12 @@ static int prepare(struct mdl_agent *agent, struct mdl_mad *mad, const struct md
 	return (opts->to.lid || opts->to.has_grh) && !opts->to.hop_count ? 0 : -EINVAL;
 }
 
-/* Takes @mad from the user, and on failure puts it back in its pool. */
-static int begin(struct mdl_agent *agent, struct mdl_mad *mad, struct mdl_send_opts *opts,
-		 const struct mdl_send_opts *theirs, const char *site)
+/*
+ * Takes @mad from the user, and on failure puts it back in its pool. Options of another size than
+ * ours are replaced by a @copy.
+ */
+static int begin(struct mdl_agent *agent, struct mdl_mad *mad, const struct mdl_send_opts **opts,
+		 struct mdl_send_opts *copy, const char *site)
 {
 	int error = mad_take_from_user(mad, site);
 
@@ -80,8 +84,10 @@ static int begin(struct mdl_agent *agent, struct mdl_mad *mad, struct mdl_send_o
 		error = -ESHUTDOWN;
 	else if (mad->pool->object.tree != agent->object.tree)
 		error = -EINVAL;
-	else
-		error = options_read(opts, sizeof(*opts), theirs);
+	if (!error && (!*opts || (*opts)->size != sizeof(*copy))) {
+		error = options_read(copy, sizeof(*copy), *opts);
+		*opts = copy;
+	}
 	if (error)
 		pool_return(mad);
 	return error;
@@ -102,26 +108,26 @@ static int64_t start(struct mdl_agent *agent, struct mdl_mad *mad, const struct 
 	return request_start(agent, mad, &request, site);
 }
 
-int64_t mdl_send_at(struct mdl_agent *agent, struct mdl_mad *mad,
-		    const struct mdl_send_opts *theirs, const char *site)
+int64_t mdl_send_at(struct mdl_agent *agent, struct mdl_mad *mad, const struct mdl_send_opts *opts,
+		    const char *site)
 {
-	struct mdl_send_opts opts;
-	int error = begin(agent, mad, &opts, theirs, site);
+	struct mdl_send_opts copy;
+	int error = begin(agent, mad, &opts, &copy, site);
 
 	if (error)
 		return error;
-	error = prepare(agent, mad, &opts);
+	error = prepare(agent, mad, opts);
 	if (!error)
-		return start(agent, mad, &opts, site);
+		return start(agent, mad, opts, site);
 	pool_return(mad);
 	return error;
 }
 
 int64_t mdl_reply_at(struct mdl_agent *agent, struct mdl_mad *mad, uint16_t status,
-		     const struct mdl_send_opts *theirs, const char *site)
+		     const struct mdl_send_opts *opts, const char *site)
 {
-	struct mdl_send_opts opts;
-	int error = begin(agent, mad, &opts, theirs, site);
+	struct mdl_send_opts copy;
+	int error = begin(agent, mad, &opts, &copy, site);
 
 	if (error)
 		return error;
@@ -130,5 +136,5 @@ int64_t mdl_reply_at(struct mdl_agent *agent, struct mdl_mad *mad, uint16_t stat
 		return -EINVAL;
 	}
 	mad_turn_round(mad->wire, status);
-	return start(agent, mad, &opts, site);
+	return start(agent, mad, opts, site);
 }

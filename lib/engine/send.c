@@ -185,7 +185,7 @@ static int route(struct send *send, struct mdl_address *to)
 static void send_init(struct send *send, struct engine_port *port, struct engine_agent *agent,
 		      uint8_t qp, const struct mad *packet)
 {
-	memset(send, 0, offsetof(struct send, handle));
+	clear_bytes(send, offsetof(struct send, handle));
 	send->port = port;
 	send->agent = agent;
 	send->packet = *packet;

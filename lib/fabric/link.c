@@ -102,13 +102,13 @@ void fabric_link_receive(struct node_port *port, const struct packet *packet, ui
 			 uint8_t gid_index)
 {
 	struct fabric_link *link = port->attachment;
-	struct mdl_address source = {
-		.lid = packet->slid,
-		.pkey_index = pkey_index,
-		.qp = packet->source_qp,
-		.sl = packet->sl,
-	};
+	struct mdl_address source;
 
+	clear_bytes(&source, sizeof(source));
+	source.lid = packet->slid;
+	source.pkey_index = pkey_index;
+	source.qp = packet->source_qp;
+	source.sl = packet->sl;
 	if (packet->dlid != MDL_LID_PERMISSIVE)
 		source.path_bits = (uint8_t)(packet->dlid & path_mask(&link->link));
 	if (packet->has_grh) {
