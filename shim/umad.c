@@ -13,6 +13,13 @@
 
 enum { PROMPT_FAILURES = 8, MAX_DOUBLINGS = 9, FIRST_DELAY_NS = 1900 * 1000 };
 
+static _Thread_local __attribute__((tls_model("initial-exec"))) bool has_written;
+
+bool umad_thread_has_written(void)
+{
+	return has_written;
+}
+
 int umad_file_open(const struct device *device, int flags)
 {
 	int fd = transport_open(device, flags & O_NONBLOCK), error;
@@ -190,6 +197,7 @@ ssize_t umad_file_write(const struct descriptor *descriptor, const void *buffer,
 {
 	int error = begin_transfer(descriptor, O_WRONLY);
 
+	has_written = true;
 	if (!error)
 		error = submit(descriptor, buffer, count);
 	if (error != -EPIPE)

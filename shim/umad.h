@@ -11,4 +11,6 @@ ssize_t umad_file_read(const struct descriptor *descriptor, void *buffer, size_t
 ssize_t umad_file_write(const struct descriptor *descriptor, const void *buffer, size_t count);
 int umad_file_ioctl(const struct descriptor *descriptor, unsigned int request, void *argument);
 
+bool umad_thread_has_written(void);
+
 #endif

@@ -12,6 +12,7 @@
 #include "shim/libc.h"
 #include "shim/ring.h"
 #include "shim/table.h"
+#include "shim/umad.h"
 
 enum { READABLE = POLLIN | POLLRDNORM, WRITABLE = POLLOUT | POLLWRNORM, GONE = POLLHUP | POLLERR };
 
@@ -76,7 +77,9 @@ static struct glance spin(const struct wait *wait)
 	uint64_t began = now(), time = began;
 	struct glance seen = { .is_enough = true };
 
-	if (!spin_may_begin(&history, began))
+	/* A thread that only receives, as OpenSM has one, would keep the core from those that work.
+	 */
+	if (!umad_thread_has_written() || !spin_may_begin(&history, began))
 		return seen;
 	while (!seen.ready && time - began < SPIN_TIME && time - began < wait->timeout) {
 		sched_yield();
