@@ -98,12 +98,15 @@ static void meet(struct discovery *discovery, struct found_node *node, unsigned 
 	struct pacer *pacer = &discovery->pacer;
 
 	found_end_port(node, port)->guid = mdl_field_get(info, MDL_NODE_INFO_PORT_GUID);
-	if (is_new || !found_is_switch(node))
-		pacer_add(pacer, node, found_is_switch(node) ? 0 : port, ASK_PORT);
 	if (is_new)
-		pacer_add(pacer, node, port, ASK_DESCRIPTION);
-	if (is_new && found_is_switch(node))
+		pacer_add_first(pacer, node, port, ASK_DESCRIPTION);
+	if (!found_is_switch(node)) {
+		pacer_add_first(pacer, node, port, ASK_PORT);
+	} else if (is_new) {
+		/* Switches wait their turn, so that the routes to them are short. */
+		pacer_add(pacer, node, 0, ASK_PORT);
 		pacer_add(pacer, node, 0, ASK_SWITCH);
+	}
 }
 
 static void found_self(struct discovery *discovery, const uint8_t *info)
@@ -196,7 +199,7 @@ static void found_port(struct discovery *discovery, const struct job *job, const
 	if (port->rate.speed == MDL_SPEED_QDR && may_run_fdr10(node))
 		pacer_add(&discovery->pacer, node, job->port, ASK_FDR10);
 	if (!port->peer)
-		pacer_add(&discovery->pacer, node, job->port, ASK_NEIGHBOUR);
+		pacer_add_first(&discovery->pacer, node, job->port, ASK_NEIGHBOUR);
 }
 
 static void learn(struct discovery *discovery, const struct job *job, const uint8_t *data)

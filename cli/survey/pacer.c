@@ -61,7 +61,8 @@ void pacer_out_of_memory(struct pacer *pacer)
 	pacer->is_broken = true;
 }
 
-void pacer_add(struct pacer *pacer, struct found_node *node, unsigned port, unsigned kind)
+static void add_before(struct pacer *pacer, struct list *place, struct found_node *node,
+		       unsigned port, unsigned kind)
 {
 	struct job *job = list_pop(&pacer->spare, struct job, link);
 
@@ -74,7 +75,17 @@ void pacer_add(struct pacer *pacer, struct found_node *node, unsigned port, unsi
 	*job = (struct job){
 		.node = node, .port = (uint8_t)port, .kind = (uint8_t)kind, .pacer = pacer
 	};
-	list_append(&pacer->queue, &job->link);
+	list_append(place, &job->link);
+}
+
+void pacer_add(struct pacer *pacer, struct found_node *node, unsigned port, unsigned kind)
+{
+	add_before(pacer, &pacer->queue, node, port, kind);
+}
+
+void pacer_add_first(struct pacer *pacer, struct found_node *node, unsigned port, unsigned kind)
+{
+	add_before(pacer, pacer->queue.next, node, port, kind);
 }
 
 static void measure(struct pacer *pacer, const struct job *job, uint64_t now)

@@ -51,6 +51,8 @@ int pacer_open(struct pacer *pacer, struct tool *tool, uint8_t mgmt_class, unsig
 void pacer_close(struct pacer *pacer);
 
 void pacer_add(struct pacer *pacer, struct found_node *node, unsigned port, unsigned kind);
+/* Ahead of the queue, while its node is still in the processor's cache. */
+void pacer_add_first(struct pacer *pacer, struct found_node *node, unsigned port, unsigned kind);
 void pacer_out_of_memory(struct pacer *pacer);
 
 /* Returns once all jobs are finished; false if it was stopped first. */
