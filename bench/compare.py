@@ -7,6 +7,7 @@ import argparse
 import functools
 import json
 import re
+import signal
 import statistics
 import subprocess
 import sys
@@ -214,4 +215,10 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    # An exit, unlike these signals' default, stops the simulators and removes their files.
+    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(each, lambda number, _: sys.exit(128 + number))
+    try:
+        main()
+    except RuntimeError as error:
+        sys.exit(f"bench: {error}")

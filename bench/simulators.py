@@ -48,8 +48,12 @@ class Simulator(ABC):
             "MADLOOM_DIR": str(self.directory / "fabric"),
             "OSM_CACHE_DIR": str(self.directory), "OSM_TMP_DIR": str(self.directory)}
         start = time.perf_counter()
-        self._start(topology, options)
-        self.run("smpquery", "-D", "nodeinfo", "0")
+        try:
+            self._start(topology, options)
+            self.run("smpquery", "-D", "nodeinfo", "0")
+        except BaseException:
+            self.__exit__()
+            raise
         self.load_seconds = time.perf_counter() - start
 
     @abstractmethod
@@ -69,8 +73,9 @@ class Simulator(ABC):
             start = time.perf_counter()
             # With a timeout, subprocess would poll for the end and so round the time up.
             status = subprocess.call(
-                [*self._pin, "timeout", str(TIMEOUT), *map(str, command)], stdout=output,
-                stderr=output, stdin=subprocess.DEVNULL, cwd=self.directory, env=self._environment)
+                [*self._pin, "timeout", "--foreground", str(TIMEOUT), *map(str, command)],
+                stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd=self.directory,
+                env=self._environment)
             seconds = time.perf_counter() - start
             output.seek(0)
             text = output.read()
@@ -97,7 +102,8 @@ class Madloom(Simulator):
         self._call(MADLOOM, "serve", "--detach", "-t", topology.path, "--sm", "none", *options)
 
     def _stop(self) -> None:
-        self._call(MADLOOM, "stop")
+        if (self.directory / "fabric/socket").exists():
+            self._call(MADLOOM, "stop")
 
     def _attached(self) -> list[Word]:
         return [MADLOOM, "exec", "--"]
@@ -109,6 +115,8 @@ class Madloom(Simulator):
 
 
 class Ibsim(Simulator):
+    _server: subprocess.Popen[bytes] | None = None
+
     def _start(self, topology: Topology, options: Sequence[str]) -> None:
         log = self.directory / "ibsim.log"
         with log.open("w") as output:
@@ -122,8 +130,9 @@ class Ibsim(Simulator):
             time.sleep(0.002)
 
     def _stop(self) -> None:
-        self._server.kill()
-        self._server.wait()
+        if self._server:
+            self._server.kill()
+            self._server.wait()
 
     def _attached(self) -> list[Word]:
         return ["ibsim-run"]

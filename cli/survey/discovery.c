@@ -122,14 +122,16 @@ static void found_self(struct discovery *discovery, const uint8_t *info)
 }
 
 /* Replies come in any order, so the first way that was found to a switch need not be short. */
-static void shorten(struct found_node *node, unsigned port)
+static bool shorten(struct found_node *node, unsigned port)
 {
 	const struct found_node *peer = node->ports[port].peer;
 
-	if (found_is_switch(node) && found_is_switch(peer) && peer->distance + 1 < node->distance) {
-		node->distance = peer->distance + 1;
-		node->uplink = (uint8_t)port;
-	}
+	if (!peer || !found_is_switch(node) || !found_is_switch(peer) ||
+	    peer->distance + 1 >= node->distance)
+		return false;
+	node->distance = peer->distance + 1;
+	node->uplink = (uint8_t)port;
+	return true;
 }
 
 /* Returns 0, or what is wrong with the answer. */
@@ -285,6 +287,41 @@ static bool has_no_link(const struct graph *graph)
 	return !found_is_switch(own) && port->state && !port->peer && !port->silence;
 }
 
+static bool shorten_all(const struct graph *graph)
+{
+	bool is_shorter = false;
+
+	for (size_t i = 0; i < graph->count; i++)
+		for (unsigned number = 1; number <= graph->nodes[i]->port_count; number++)
+			is_shorter |= shorten(graph->nodes[i], number);
+	return is_shorter;
+}
+
+/* What was too many hops away may not be by the shortest way. Returns whether any is asked anew. */
+static bool ask_the_distant_again(struct discovery *discovery)
+{
+	const struct graph *graph = &discovery->graph;
+	bool is_shortest = false, has_asked = false;
+	struct mdl_address to;
+
+	for (size_t i = 0; i < graph->count; i++) {
+		struct found_node *node = graph->nodes[i];
+
+		for (unsigned number = 1; number <= node->port_count; number++) {
+			if (node->ports[number].silence != -ELOOP || node->ports[number].peer)
+				continue;
+			while (!is_shortest)
+				is_shortest = !shorten_all(graph);
+			if (!graph_route(graph, node, number, true, &to))
+				continue;
+			node->ports[number].silence = 0;
+			pacer_add(&discovery->pacer, node, number, ASK_NEIGHBOUR);
+			has_asked = true;
+		}
+	}
+	return has_asked;
+}
+
 int discovery_run(struct discovery *discovery)
 {
 	const struct tool *tool = discovery->pacer.tool;
@@ -292,7 +329,9 @@ int discovery_run(struct discovery *discovery)
 
 	graph_clear(&discovery->graph);
 	pacer_add(&discovery->pacer, NULL, 0, ASK_SELF);
-	has_ended = pacer_run(&discovery->pacer);
+	do
+		has_ended = pacer_run(&discovery->pacer);
+	while (has_ended && ask_the_distant_again(discovery));
 	progress_clear();
 	graph_sort(&discovery->graph);
 	if (!has_ended)

@@ -151,3 +151,25 @@ def test_port_without_a_link_says_so_and_replaces_no_file(madloom):
         result = fabric.start(MADLOOM, *words).finish()
         assert result.status == 1 and "mlx5_0/1 has no link" in result.stderr
     assert [path.read_text() for path in madloom.home.glob("old*")] == ["old"]
+
+
+@pytest.mark.parametrize("source", ["torus:120x3", "torus:110x10", "torus:122x1"])
+def test_nodes_at_the_end_of_a_directed_routes_reach_are_found(madloom, source):
+    assert madloom.output("run", "--sm", "none", "-t", source, "--",
+                          MADLOOM, "discover", "--diff", source) == ""
+
+
+def test_nodes_beyond_a_directed_routes_reach_are_named(madloom):
+    result = madloom.call("discover", "--topology", "torus:130x1")
+    assert result.status == 1 and "more hops away" in result.stderr
+
+
+@pytest.mark.parametrize("source, nodes, links", [
+    ("fattree:8,3", 208, 384), ("fattree:20,3", 2500, 6000)])
+def test_smps_grow_in_step_with_the_fabric(madloom, source, nodes, links):
+    """At most a PortInfo and a NodeInfo for each end of a link, and three more for each node."""
+    fabric = madloom.serve("-t", source, "--sm", "none")
+    fabric.ctl("fault", "delay", 1, "--method", "Get", "--nth", 10 ** 9)
+    fabric.exec(MADLOOM, "discover", "-t", 30_000)
+    sent = int(re.search(r"# hit 0 of (\d+)", fabric.ctl("fault", "list"))[1])
+    assert 3 * links < sent <= 4 * links + 3 * nodes
