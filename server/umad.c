@@ -198,6 +198,10 @@ static unsigned drain(struct client *client)
 	/* Linux handles a local SMP inside write(), so nothing that follows may cancel it. */
 	while (!list_is_empty(&port->local))
 		send_run_local(&port->run_local);
+	/* Nor may it withdraw what has overflowed only because this server was behind. */
+	for (unsigned qp = 0; qp < QP_COUNT; qp++)
+		while (!list_is_empty(&port->qps[qp].overflow))
+			fabric_link_hurry(port->link);
 	return count;
 }
 

@@ -98,6 +98,15 @@ static void complete(struct task *task)
 	engine_sent(&link->link, post);
 }
 
+void fabric_link_hurry(struct link *link)
+{
+	struct task *task =
+		list_is_empty(&own(link)->sent) ? &own(link)->transmit : &own(link)->complete;
+
+	task_cancel(task);
+	task->run(task);
+}
+
 void fabric_link_receive(struct node_port *port, const struct packet *packet, uint16_t pkey_index,
 			 uint8_t gid_index)
 {
