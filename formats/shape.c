@@ -24,7 +24,7 @@ static bool is_comparable(const struct topology_port *port, bool to_switch)
 /* The commonest, or the fastest of those. A single cable says nothing. */
 static struct rate usual_rate(const struct topology_node *node, bool to_switch)
 {
-	uint8_t counts[12 + 1][MDL_SPEED_XDR + 1] = { 0 };
+	uint8_t counts[RATE_MOST_LANES + 1][MDL_SPEED_XDR + 1] = { 0 };
 	unsigned most = 0, total = 0;
 	struct rate best = { 0 };
 

@@ -5,7 +5,7 @@
 #include "formats/formats.h"
 #include "formats/shape.h"
 
-enum { MOST_LANES = 12, MOST_LISTED = 12 };
+enum { MOST_LISTED = 12 };
 
 struct tally {
 	struct rate rate;
@@ -51,7 +51,7 @@ static int fastest_first(const void *a, const void *b)
 
 static void write_links(const struct topology *topology, FILE *file)
 {
-	struct tally tallies[(MOST_LANES + 1) * (MDL_SPEED_XDR + 1)] = { 0 };
+	struct tally tallies[(RATE_MOST_LANES + 1) * (MDL_SPEED_XDR + 1)] = { 0 };
 	const char *separator = ": ";
 	char name[RATE_NAME_MAX];
 	unsigned total = 0;
@@ -59,7 +59,7 @@ static void write_links(const struct topology *topology, FILE *file)
 	for_each_cable(topology, node, number) {
 		const struct topology_port *port = &node->ports[number];
 		struct rate rate = topology_rate_is_known(port) ? port->rate : (struct rate){ 0 };
-		struct tally *tally = &tallies[rate.speed * (MOST_LANES + 1) + rate.lanes];
+		struct tally *tally = &tallies[rate.speed * (RATE_MOST_LANES + 1) + rate.lanes];
 
 		*tally = (struct tally){ rate, tally->count + 1 };
 		total++;

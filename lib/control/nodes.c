@@ -59,9 +59,9 @@ void device_presence(struct command *command)
 
 static bool is_trap(uint64_t number)
 {
-	return (number >= TRAP_LINK_STATE && number <= TRAP_FLOW_CONTROL) ||
-	       number == TRAP_LOCAL_CHANGE || number == TRAP_SYSTEM_GUID ||
-	       (number >= TRAP_BAD_M_KEY && number <= TRAP_BAD_Q_KEY);
+	return (number >= MDL_TRAP_LINK_STATE && number <= MDL_TRAP_FLOW_CONTROL) ||
+	       number == MDL_TRAP_LOCAL_CHANGE || number == MDL_TRAP_SYSTEM_GUID ||
+	       (number >= MDL_TRAP_BAD_M_KEY && number <= MDL_TRAP_BAD_Q_KEY);
 }
 
 void raise_trap(struct command *command)
@@ -81,8 +81,8 @@ void raise_trap(struct command *command)
 		fail(command, -ENETDOWN, "%s cannot send a trap: it %s", port_name(end, name),
 		     port_is_linked(end) ? "knows of no subnet manager" : "is down");
 	else if (place.port)
-		port_trap(place.port, (enum trap_number)number, NULL);
+		port_trap(place.port, (enum mdl_trap)number, NULL);
 	else
 		port_trap(node_is_switch(place.node) ? &place.node->ports[1] : end_port_at(place),
-			  (enum trap_number)number, NULL);
+			  (enum mdl_trap)number, NULL);
 }

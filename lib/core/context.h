@@ -68,11 +68,9 @@ bool context_wait(struct mdl_context *context, const bool *ended);
 
 static inline bool is_all_zero(const void *bytes, size_t size)
 {
-	static const char zeros[32];
+	const char *first = bytes;
 
-	return size <= sizeof(zeros) ?
-		       !memcmp(bytes, zeros, size) :
-		       !*(const char *)bytes && !memcmp(bytes, (const char *)bytes + 1, size - 1);
+	return !size || (!*first && !memcmp(first, first + 1, size - 1));
 }
 
 /* Copies a caller's options, which may be NULL, older or newer than ours, into @ours. */

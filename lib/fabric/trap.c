@@ -81,7 +81,7 @@ void trap_raise(struct node_port *port, const uint8_t notice[SMP_DATA_SIZE])
 		struct trap *other = container_of(node, struct trap, by_port);
 
 		/* Whoever has a bad key could otherwise flood the subnet manager. */
-		if (number_of(notice) >= TRAP_BAD_M_KEY &&
+		if (number_of(notice) >= MDL_TRAP_BAD_M_KEY &&
 		    number_of(notice) == number_of(other->notice))
 			return;
 		if (!memcmp(notice, other->notice, SMP_DATA_SIZE))

@@ -64,14 +64,14 @@ bool port_enforce_pkey(struct node_port *port, uint16_t pkey, bool outbound)
 	return false;
 }
 
-void port_violation(struct node_port *port, enum trap_number trap, const struct trap_cause *cause)
+void port_violation(struct node_port *port, enum mdl_trap trap, const struct trap_cause *cause)
 {
 	static const enum mdl_field counts[] = {
 		MDL_PORT_INFO_M_KEY_VIOLATIONS,
 		MDL_PORT_INFO_P_KEY_VIOLATIONS,
 		MDL_PORT_INFO_Q_KEY_VIOLATIONS,
 	};
-	enum mdl_field count = counts[trap - TRAP_BAD_M_KEY];
+	enum mdl_field count = counts[trap - MDL_TRAP_BAD_M_KEY];
 
 	if (port_get(port, count) < UINT16_MAX)
 		port_set(port, count, port_get(port, count) + 1);
@@ -103,6 +103,6 @@ enum m_key_verdict port_check_m_key(struct node_port *port, const struct mad *sm
 	extra = lease ? port_extra(port) : NULL;
 	if (extra && !extra->lease_ends)
 		extra->lease_ends = now + lease * SECOND;
-	port_violation(port, TRAP_BAD_M_KEY, &(struct trap_cause){ .mad = smp, .slid = slid });
+	port_violation(port, MDL_TRAP_BAD_M_KEY, &(struct trap_cause){ .mad = smp, .slid = slid });
 	return M_KEY_BAD;
 }

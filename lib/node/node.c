@@ -170,7 +170,7 @@ void node_describe(struct node *node, const char *description)
 	snprintf(node->description, sizeof(node->description), "%s", description);
 	for (unsigned number = first_end_port(node); number <= last_end_port(node); number++) {
 		port_changed(&node->ports[number], CHANGED_INFO);
-		port_trap(&node->ports[number], TRAP_LOCAL_CHANGE,
+		port_trap(&node->ports[number], MDL_TRAP_LOCAL_CHANGE,
 			  &(struct trap_cause){ .description_changed = true });
 	}
 }
@@ -182,5 +182,5 @@ void port_set_is_sm(struct node_port *port, bool is_sm)
 
 	port_set(port, MDL_PORT_INFO_CAPABILITY_MASK, others | (is_sm ? CAPABILITY_IS_SM : 0));
 	port_changed(port, CHANGED_INFO);
-	port_trap(port, TRAP_LOCAL_CHANGE, NULL);
+	port_trap(port, MDL_TRAP_LOCAL_CHANGE, NULL);
 }

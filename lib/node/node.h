@@ -181,18 +181,6 @@ void port_train_quietly(struct node_port *port);
 struct rate port_rate(const struct node_port *port);
 
 /* notice.c */
-enum trap_number {
-	TRAP_LINK_STATE = MDL_TRAP_LINK_STATE,
-	TRAP_LINK_INTEGRITY = MDL_TRAP_LINK_INTEGRITY,
-	TRAP_BUFFER_OVERRUN = MDL_TRAP_BUFFER_OVERRUN,
-	TRAP_FLOW_CONTROL = MDL_TRAP_FLOW_CONTROL,
-	TRAP_LOCAL_CHANGE = MDL_TRAP_LOCAL_CHANGE,
-	TRAP_SYSTEM_GUID = MDL_TRAP_SYSTEM_GUID,
-	TRAP_BAD_M_KEY = MDL_TRAP_BAD_M_KEY,
-	TRAP_BAD_P_KEY = MDL_TRAP_BAD_P_KEY,
-	TRAP_BAD_Q_KEY = MDL_TRAP_BAD_Q_KEY,
-};
-
 /* What a trap reports, beyond the state of its port. */
 struct trap_cause {
 	bool description_changed;
@@ -203,7 +191,7 @@ struct trap_cause {
 };
 
 /* @port is the one concerned, and need not be an end port. @cause may be NULL. */
-void port_trap(struct node_port *port, enum trap_number number, const struct trap_cause *cause);
+void port_trap(struct node_port *port, enum mdl_trap number, const struct trap_cause *cause);
 
 /* keys.c */
 uint16_t port_pkey(const struct node_port *port, unsigned index); /* 0 past the end */
@@ -213,7 +201,7 @@ int port_match_pkey(const struct node_port *port, uint16_t pkey);
 /* Whether a switch port lets a packet with @pkey in or out. Counts it if not. */
 bool port_enforce_pkey(struct node_port *port, uint16_t pkey, bool outbound);
 /* Counts a bad key in PortInfo, and traps. */
-void port_violation(struct node_port *port, enum trap_number trap, const struct trap_cause *cause);
+void port_violation(struct node_port *port, enum mdl_trap trap, const struct trap_cause *cause);
 
 enum m_key_verdict { M_KEY_GOOD, M_KEY_HIDDEN, M_KEY_BAD };
 enum m_key_verdict port_check_m_key(struct node_port *port, const struct mad *smp, uint16_t slid);

@@ -25,16 +25,16 @@ static void describe_bad_m_key(uint8_t *notice, const struct trap_cause *cause)
 	mdl_field_set_bytes(notice, MDL_NOTICE_256_RETURN_PATH, smp->return_path, hops + 1);
 }
 
-static void describe(uint8_t *notice, struct node_port *port, enum trap_number number,
+static void describe(uint8_t *notice, struct node_port *port, enum mdl_trap number,
 		     const struct trap_cause *cause)
 {
 	const struct node_port *end = end_port_of(port);
 
 	switch (number) {
-	case TRAP_LINK_STATE:
+	case MDL_TRAP_LINK_STATE:
 		mdl_field_set(notice, MDL_NOTICE_128_LID, port_lid(end));
 		break;
-	case TRAP_LOCAL_CHANGE:
+	case MDL_TRAP_LOCAL_CHANGE:
 		mdl_field_set(notice, MDL_NOTICE_144_LID, port_lid(end));
 		mdl_field_set(notice, MDL_NOTICE_144_OTHER_CHANGES, cause->description_changed);
 		mdl_field_set(notice, MDL_NOTICE_144_CAPABILITY_MASK,
@@ -43,15 +43,15 @@ static void describe(uint8_t *notice, struct node_port *port, enum trap_number n
 		mdl_field_set(notice, MDL_NOTICE_144_CAPABILITY_MASK2,
 			      port_get(end, MDL_PORT_INFO_CAPABILITY_MASK2));
 		break;
-	case TRAP_SYSTEM_GUID:
+	case MDL_TRAP_SYSTEM_GUID:
 		mdl_field_set(notice, MDL_NOTICE_145_LID, port_lid(end));
 		mdl_field_set(notice, MDL_NOTICE_145_SYSTEM_GUID, port->node->id.system_guid);
 		break;
-	case TRAP_BAD_M_KEY:
+	case MDL_TRAP_BAD_M_KEY:
 		describe_bad_m_key(notice, cause);
 		break;
-	case TRAP_BAD_P_KEY:
-	case TRAP_BAD_Q_KEY:
+	case MDL_TRAP_BAD_P_KEY:
+	case MDL_TRAP_BAD_Q_KEY:
 		mdl_field_set(notice, MDL_NOTICE_257_SLID, cause->slid);
 		mdl_field_set(notice, MDL_NOTICE_257_DLID, cause->dlid);
 		mdl_field_set(notice, MDL_NOTICE_257_KEY, cause->key);
@@ -65,15 +65,15 @@ static void describe(uint8_t *notice, struct node_port *port, enum trap_number n
 	}
 }
 
-void port_trap(struct node_port *port, enum trap_number number, const struct trap_cause *cause)
+void port_trap(struct node_port *port, enum mdl_trap number, const struct trap_cause *cause)
 {
 	struct node_port *end = end_port_of(port);
 	const struct trap_cause unknown = { .slid = port_lid(end), .dlid = port_lid(end) };
 	uint8_t notice[SMP_DATA_SIZE] = { 0 };
-	unsigned type = number < TRAP_LOCAL_CHANGE ? TYPE_URGENT : TYPE_INFORMATIONAL;
+	unsigned type = number < MDL_TRAP_LOCAL_CHANGE ? TYPE_URGENT : TYPE_INFORMATIONAL;
 
 	mdl_field_set(notice, MDL_NOTICE_IS_GENERIC, 1);
-	mdl_field_set(notice, MDL_NOTICE_TYPE, number >= TRAP_BAD_M_KEY ? TYPE_SECURITY : type);
+	mdl_field_set(notice, MDL_NOTICE_TYPE, number >= MDL_TRAP_BAD_M_KEY ? TYPE_SECURITY : type);
 	mdl_field_set(notice, MDL_NOTICE_PRODUCER_TYPE, port->node->id.type);
 	mdl_field_set(notice, MDL_NOTICE_TRAP_NUMBER, number);
 	mdl_field_set(notice, MDL_NOTICE_ISSUER_LID, port_lid(end));

@@ -215,7 +215,7 @@ static void tell(struct node_port *port)
 	if (!node_is_switch(port->node) || !port->number)
 		return;
 	mdl_field_set(port->node->switch_info, MDL_SWITCH_INFO_PORT_STATE_CHANGE, 1);
-	port_trap(port, TRAP_LINK_STATE, NULL);
+	port_trap(port, MDL_TRAP_LINK_STATE, NULL);
 }
 
 static void lose_link(struct node_port *port)

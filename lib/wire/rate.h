@@ -6,6 +6,8 @@
 
 #include "madloom/wire.h"
 
+enum { RATE_MOST_LANES = 12 };
+
 struct rate {
 	uint8_t lanes; /* 1, 2, 4, 8 or 12; 0 if unknown */
 	uint8_t speed; /* enum mdl_speed */

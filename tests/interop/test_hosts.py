@@ -18,10 +18,6 @@ def lab(madloom):
     return madloom.serve("-t", LAB, "--sm", "static")
 
 
-def ctl(madloom, fabric, *words):
-    madloom.output("ctl", "--dir", fabric.directory, *words)
-
-
 def sysfs(madloom, fabric, host):
     return Path(madloom.output("sysfs", "--dir", fabric.directory, "--host", host).strip())
 
@@ -57,22 +53,22 @@ def test_adapters_that_share_a_host_name_are_its_devices(madloom, tmp_path, name
 def test_sysfs_follows_the_port_at_once(madloom, lab):
     plain = sysfs(madloom, lab, "beta") / PORT.removeprefix("/sys/")
     for change, state in (("down", "1: DOWN\n2: Polling\n"), ("up", "2: INIT\n5: LinkUp\n")):
-        ctl(madloom, lab, "link", change, "beta mlx5_0:1")
+        lab.ctl("link", change, "beta mlx5_0:1")
         assert (plain / "state").read_text() + (plain / "phys_state").read_text() == state
         assert lab.exec("cat", f"{PORT}/state", f"{PORT}/phys_state", host="beta") == state
 
 
 def test_sysfs_counters_are_current_when_opened(madloom, lab):
     for value in (7, 300):
-        ctl(madloom, lab, "counter", "set", "beta mlx5_0:1", "SymbolErrorCounter", value)
+        lab.ctl("counter", "set", "beta mlx5_0:1", "SymbolErrorCounter", value)
         assert lab.exec("cat", f"{PORT}/counters/symbol_error", host="beta") == f"{value}\n"
 
 
 def test_removed_device_leaves_sysfs_and_can_come_back(madloom, lab):
     assert lab.exec("ibstat", "-l", host="alpha").split() == ["mlx5_0", "mlx5_1"]
-    ctl(madloom, lab, "device", "remove", "alpha mlx5_0")
+    lab.ctl("device", "remove", "alpha mlx5_0")
     assert lab.exec("ibstat", "-l", host="alpha").split() == ["mlx5_1"]
-    ctl(madloom, lab, "device", "add", "alpha mlx5_0")
+    lab.ctl("device", "add", "alpha mlx5_0")
     assert lab.exec("smpquery", "-C", "mlx5_0", "-D", "nodedesc", "0",
                     host="alpha").endswith(".alpha mlx5_0\n")
 
@@ -93,5 +89,5 @@ def test_node_exporter_reports_a_counter_that_was_set(madloom, lab):
 
     assert (metric("state_id"), metric("rate_bytes_per_second")) == (4, 5e9)
     for value in (41, 42):
-        ctl(madloom, lab, "counter", "set", "store mlx4_0:2", "LinkDownedCounter", value)
+        lab.ctl("counter", "set", "store mlx4_0:2", "LinkDownedCounter", value)
         wait_for(lambda: metric("link_downed_total") == value)

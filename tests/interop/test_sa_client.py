@@ -102,10 +102,6 @@ def services(fabric):
     return {record["ServiceName"]: record for record in saquery(fabric, "-S")}
 
 
-def ctl(madloom, fabric, command):
-    return madloom.output("ctl", "--dir", fabric.directory, *command.split())
-
-
 @pytest.fixture
 def fabric(madloom):
     return madloom.serve("-t", LAB)
@@ -221,10 +217,10 @@ def test_subscriber_gets_and_acknowledges_each_trap(madloom, fabric):
         return wait_for(lambda: dict(client.traps("all")).get(number))
 
     relic_gid = bytes.fromhex("fe800000000000000002c90300000231")
-    ctl(madloom, fabric, "link down edge:2")
+    fabric.ctl("link down edge:2")
     assert details_of(128)[:2] == (2).to_bytes(2, "big")
     assert details_of(65)[6:22] == relic_gid
-    ctl(madloom, fabric, "link up edge:2")
+    fabric.ctl("link up edge:2")
     assert details_of(64)[6:22] == relic_gid
     client.open("join", "creator", "ff15::77", 1, *GROUP_FIELDS)
     assert details_of(66)[6:22] == bytes.fromhex("ff15" + "00" * 13 + "77")
@@ -241,7 +237,7 @@ def test_subscriber_gets_and_acknowledges_each_trap(madloom, fabric):
 def test_report_whose_acknowledgements_are_lost_is_logged_and_delivered_once(madloom, fabric):
     client = Client(fabric, "beta")
     client.open("subscribe", "created", 66)
-    ctl(madloom, fabric, "fault drop --method ReportResp")
+    fabric.ctl("fault drop --method ReportResp")
     client.open("join", "creator", "ff15::77", 1, *GROUP_FIELDS)
 
     assert len(wait_for(lambda: unanswered_reports(fabric))) == 1
@@ -266,7 +262,7 @@ def test_members_share_a_join_for_each_state_and_the_last_leaves(fabric):
 def test_second_member_needs_no_word_from_the_sa(madloom, fabric):
     client = Client(fabric, "beta")
     client.open("join", "first", BROADCAST, 1)
-    ctl(madloom, fabric, "fault drop --attr MCMemberRecord")
+    fabric.ctl("fault drop --attr MCMemberRecord")
     client.open("join", "second", BROADCAST, 1)
     assert client.lines() == ["first ready", "second ready"]
 
