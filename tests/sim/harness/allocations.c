@@ -13,6 +13,12 @@ __typeof__(mdl_reply_at) __real_mdl_reply_at;
 
 struct allocations allocations;
 
+/* Under --coverage, what writes the counts at exit allocates through us too. */
+__attribute__((destructor)) static void stop_failing(void)
+{
+	allocations = (struct allocations){ 0 };
+}
+
 bool allocations_ban(bool banned)
 {
 	bool was = allocations.banned;
