@@ -16,11 +16,9 @@ extern "C" {
 enum mdl_fabric_flag {
 	/* Leaves the ports in Init and the switches without routes, for a manager of your own. */
 	MDL_FABRIC_UNMANAGED = 1 << 0,
-	/* Keeps the real clock. By default time jumps to the next timer when nothing else is due.
-	 */
+	/* Keeps the real clock. By default time jumps to the next timer when nothing is due. */
 	MDL_FABRIC_REAL_TIME = 1 << 1,
-	/* Hops and agents take time, and too many SMPs at once are dropped. By default none does.
-	 */
+	/* Hops and agents take time, and too many SMPs at once are dropped. */
 	MDL_FABRIC_HARDWARE_TIMING = 1 << 2,
 };
 
@@ -37,8 +35,7 @@ struct mdl_fabric_opts {
 	unsigned flags;	     /* enum mdl_fabric_flag */
 	unsigned send_depth; /* of each queue pair; default 128 */
 	uint64_t seed;	     /* of the faults: on the virtual clock, one seed gives one run */
-	/* A pcap file to write every packet to, for Wireshark. It is whole once the fabric is
-	 * closed. */
+	/* A pcap file that gets every packet. It is whole once the fabric is closed. */
 	const char *capture;
 };
 

@@ -66,11 +66,11 @@
 	A(INFORM_INFO_RECORD, "InformInfoRecord", MDL_CLASS_SA, 0xf3, 60)
 
 /* A field's constant holds its place, so that the accessors fold into a load and a shift. */
-#define MDL_FIELD_VALUE(offset, width, mask_bit, mask_bits) \
+#define MDL_FIELD_VALUE_(offset, width, mask_bit, mask_bits) \
 	((width) | (offset) << 10 | ((mask_bits) ? (mask_bit) : 63) << 21 | \
 	 ((mask_bits) ? (mask_bits) - 1 : 0) << 27)
 #define MDL_FIELD_ENUM_(P, o, m, symbol, name, offset, width, format, access, bit, bits) \
-	P##symbol = MDL_FIELD_VALUE((o) + (offset), width, (m) + (bit), bits),
+	P##symbol = MDL_FIELD_VALUE_((o) + (offset), width, (m) + (bit), bits),
 #define MDL_FIELDS_ENUM_(symbol, name, mgmt_class, id, size) \
 	MDL_##symbol##_FIELDS(MDL_FIELD_ENUM_, MDL_##symbol##_, 0, 0)
 #define MDL_ATTRIBUTE_ENUM_(symbol, name, mgmt_class, id, size) MDL_ATTR_##symbol = (id),

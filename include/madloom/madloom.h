@@ -113,8 +113,7 @@ MDL_API int mdl_context_report(struct mdl_context *context,
 /* The context's clock in nanoseconds: monotonic, and virtual if its fabric is. */
 MDL_API uint64_t mdl_now(struct mdl_context *context);
 
-/* Why the last open, query or fabric command failed. The text is valid until the next call on
- * @context. */
+/* Why the last open, query or fabric command failed; valid until the next call on @context. */
 MDL_API const char *mdl_last_error(const struct mdl_context *context);
 
 /*
@@ -227,7 +226,10 @@ struct mdl_port_opts {
 	void *arg;
 };
 
-/* Returns 0, -ENODEV if there is no such port, -EACCES, or another negative errno. */
+/*
+ * Opens one of the ports that mdl_port_list() shows; it may be open already. Returns 0, -ENODEV if
+ * there is no such port, -EACCES, or another negative errno.
+ */
 MDL_API int mdl_port_open_at(struct mdl_context *context, const struct mdl_port_opts *opts,
 			     struct mdl_port **port, const char *site);
 #define mdl_port_open(...) mdl_port_open_at(__VA_ARGS__, MDL_HERE)
@@ -293,6 +295,7 @@ struct mdl_agent_opts {
 };
 
 /*
+ * Opens an agent, which sends the MADs of one class, and takes requests if it lists methods.
  * Returns 0, -EINVAL, -EADDRINUSE if a method has an owner, -EPROTONOSUPPORT for SMPs on a port
  * without QP0, or another negative errno.
  */
@@ -331,8 +334,10 @@ struct mdl_address {
 MDL_API int mdl_mad_get_at(struct mdl_agent *agent, struct mdl_mad **mad, const char *site);
 #define mdl_mad_get(...) mdl_mad_get_at(__VA_ARGS__, MDL_HERE)
 
-/* Turns the MAD that a callback was given into a loan, as from mdl_mad_get(); a loan stays one.
- * Returns @mad. */
+/*
+ * Turns the MAD that a callback was given into a loan, as from mdl_mad_get(); a loan stays one.
+ * Returns @mad.
+ */
 MDL_API struct mdl_mad *mdl_mad_keep_at(struct mdl_mad *mad, const char *site);
 #define mdl_mad_keep(mad) mdl_mad_keep_at(mad, MDL_HERE)
 

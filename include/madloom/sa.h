@@ -77,7 +77,8 @@ MDL_API int mdl_query_wait_at(struct mdl_port *port, const struct mdl_query_opts
 /* --- What the SA is to remember: memberships, services and subscriptions ------------------- */
 
 /*
- * Each of the three is a handle that keeps a record in the SA until it is closed.
+ * A member, a service or a subscription is a handle that keeps a record in the SA until it is
+ * closed.
  *
  * @changed first tells how setting it up ended. If that failed, nothing more happens, and the
  * handle only needs closing. After a success it is called with -ENETRESET when the SA may have

@@ -91,12 +91,19 @@ enum mdl_speed {
 	MDL_SPEED_XDR,
 };
 
-/* Where @field starts and how wide it is, in bits. */
+/*
+ * A field that the tables lack, as of a vendor's attribute. @offset is below 2,048 and @width below
+ * 1,024, in bits. For mdl_field_get() and mdl_field_set() it must lie within eight bytes.
+ */
+#define MDL_FIELD(offset, width) ((enum mdl_field)MDL_FIELD_VALUE_(offset, width, 0U, 0U))
+
+/* Where @field starts, in bits from the most significant one of the first byte. */
 static inline unsigned mdl_field_offset(enum mdl_field field)
 {
 	return (unsigned)field >> 10 & 0x7ff;
 }
 
+/* How many bits @field has. */
 static inline unsigned mdl_field_width(enum mdl_field field)
 {
 	return (unsigned)field & 0x3ff;

@@ -246,7 +246,7 @@ static inline struct node_port *request_port(const struct node_request *request,
 /* Writes a big-endian number that the wire tables do not describe. */
 static inline void put_number(uint8_t *data, unsigned byte, unsigned bytes, uint64_t value)
 {
-	mdl_field_set(data, (enum mdl_field)MDL_FIELD_VALUE(byte * 8, bytes * 8, 0U, 0U), value);
+	mdl_field_set(data, MDL_FIELD(byte * 8, bytes * 8), value);
 }
 
 /* The agents. Each returns a status, and leaves its attribute in the MAD. */

@@ -135,9 +135,7 @@ static uint16_t show_array(struct node_request *request, const struct counter_ar
 	unsigned bits = array->bits;
 
 	for (unsigned i = 0; i < array->count; i++)
-		views[i] =
-			(struct view){ (enum mdl_field)MDL_FIELD_VALUE(32 + bits * i, bits, 0U, 0U),
-				       array->first + i, i };
+		views[i] = (struct view){ MDL_FIELD(32 + bits * i, bits), array->first + i, i };
 	return show(request, views, array->count, 0);
 }
 

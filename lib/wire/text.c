@@ -50,11 +50,6 @@ static const struct layout {
 	[MDL_FORMAT_HEX64] = { .element_bits = 64, .hex = true },
 };
 
-static enum mdl_field place(unsigned offset, unsigned width)
-{
-	return (enum mdl_field)MDL_FIELD_VALUE(offset, width, 0U, 0U);
-}
-
 void mdl_field_set_bytes(void *data, enum mdl_field field, const void *bytes, size_t size)
 {
 	uint8_t *start = (uint8_t *)data + mdl_field_offset(field) / 8;
@@ -98,7 +93,7 @@ static void format_numbers(const void *data, const struct mdl_field_info *info, 
 	if (layout->names && format_names(layout, mdl_field_get(data, info->field), text))
 		return;
 	for (unsigned at = 0; at < width; at += bits) {
-		uint64_t value = mdl_field_get(data, place(offset + at, bits));
+		uint64_t value = mdl_field_get(data, MDL_FIELD(offset + at, bits));
 		size_t room;
 
 		if (at)
@@ -181,7 +176,7 @@ static int parse_numbers(void *data, const struct mdl_field_info *info, const ch
 
 		if (error)
 			return error;
-		mdl_field_set(row, place(at, bits), value);
+		mdl_field_set(row, MDL_FIELD(at, bits), value);
 		if (!*text)
 			break;
 		if (*text != ',' || !layout->element_bits)

@@ -109,7 +109,7 @@ static void each_change_by_the_manager_has_its_own_event(void **state)
 
 static void new_partitions_are_announced_and_found_full_membership_first(void **state)
 {
-	const enum mdl_field first_four = (enum mdl_field)MDL_FIELD_VALUE(0, 64, 0, 0);
+	const enum mdl_field first_four = MDL_FIELD(0, 64);
 	struct handle *port = sim_port(CLIENT_LID);
 
 	change(port, MDL_ATTR_PKEY_TABLE, first_four, UINT64_C(0xffff000580050006));
