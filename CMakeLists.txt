@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(madloom VERSION 0.1.0 LANGUAGES C)
+project(madloom VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Asynchronous access to InfiniBand management datagrams")
 
 include(GNUInstallDirs)
 
@@ -13,6 +14,10 @@ else()
   set(top_level OFF)
 endif()
 
+# As a part of another project the default is the library alone, which needs nothing but uthash.
+option(MADLOOM_PROGRAM "Build the madloom program, which needs json-c" ${top_level})
+option(MADLOOM_MANUAL "Build the manual pages, which needs scdoc and Python" ${top_level})
+option(MADLOOM_INSTALL "Have install rules" ${top_level})
 option(MADLOOM_TESTS "Build the tests" ${top_level})
 option(MADLOOM_WERROR "Treat warnings as errors" OFF)
 set(MADLOOM_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
@@ -30,50 +35,41 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${MADLOOM_WERROR}>:-Werror>)
 
-# The product's own source. Tests are spared -Wconversion.
-function(madloom_strict target)
-  target_compile_options(${target} PRIVATE -Wconversion -Wformat=2 -Wmissing-prototypes)
-endfunction()
+find_package(Threads REQUIRED)
+find_path(MADLOOM_UTHASH uthash.h)
+if(NOT MADLOOM_UTHASH)
+  message(FATAL_ERROR "madloom needs uthash.h to build; Debian's package is uthash-dev")
+endif()
+include_directories(SYSTEM ${MADLOOM_UTHASH})
+find_path(MADLOOM_VALGRIND valgrind/memcheck.h)
+if(MADLOOM_VALGRIND)
+  include_directories(SYSTEM ${MADLOOM_VALGRIND})
+  add_compile_definitions(HAVE_VALGRIND)
+endif()
 
-# Everything but the shim, which is loaded into programs that have no sanitizer runtime.
-function(madloom_sanitize target)
-  if(MADLOOM_SANITIZE)
-    target_compile_options(${target} PRIVATE
-      -fsanitize=${MADLOOM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-    target_link_options(${target} PUBLIC -fsanitize=${MADLOOM_SANITIZE})
-  endif()
-endfunction()
-
-# madloom_layer(NAME SOURCES... [USES LAYERS...]): the static library madloom_NAME.
-function(madloom_layer name)
-  cmake_parse_arguments(arg "" "" USES ${ARGN})
-  add_library(madloom_${name} STATIC ${arg_UNPARSED_ARGUMENTS})
-  list(TRANSFORM arg_USES PREPEND madloom_)
-  target_link_libraries(madloom_${name} PUBLIC ${arg_USES})
-  target_include_directories(madloom_${name} PUBLIC
-    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
-  madloom_strict(madloom_${name})
-  madloom_sanitize(madloom_${name})
-endfunction()
-
-# madloom_sources_of(VARIABLE LAYERS...), for compiling them once more in another way.
-function(madloom_sources_of variable)
-  set(all "")
-  foreach(layer ${ARGN})
-    get_target_property(sources madloom_${layer} SOURCES)
-    get_target_property(directory madloom_${layer} SOURCE_DIR)
-    list(TRANSFORM sources PREPEND ${directory}/)
-    list(APPEND all ${sources})
-  endforeach()
-  set(${variable} ${all} PARENT_SCOPE)
-endfunction()
+include(cmake/targets.cmake)
 
 add_subdirectory(lib)
-add_subdirectory(formats)
-add_subdirectory(protocol)
-add_subdirectory(shim)
-add_subdirectory(server)
-add_subdirectory(cli)
+
+if(MADLOOM_PROGRAM OR MADLOOM_TESTS)
+  add_subdirectory(formats)
+  add_subdirectory(protocol)
+  add_subdirectory(shim)
+  add_subdirectory(server)
+  add_subdirectory(cli)
+  add_executable(madloom::program ALIAS madloom_cli)
+endif()
+
+if(MADLOOM_MANUAL)
+  add_subdirectory(man)
+endif()
+
+if(MADLOOM_INSTALL)
+  include(cmake/install.cmake)
+  if(top_level)
+    include(cmake/package.cmake)
+  endif()
+endif()
 
 if(MADLOOM_TESTS)
   enable_testing()

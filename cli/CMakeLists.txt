@@ -14,7 +14,3 @@ target_link_libraries(madloom_cli PRIVATE madloom_server)
 add_dependencies(madloom_cli madloom_shim)
 madloom_strict(madloom_cli)
 madloom_sanitize(madloom_cli)
-
-# Not GNUInstallDirs: the program finds the shim from its own place, so the tree can be moved.
-install(TARGETS madloom_cli RUNTIME DESTINATION bin)
-install(TARGETS madloom_shim LIBRARY DESTINATION lib/madloom)

@@ -14,6 +14,9 @@ madloom_layer(library context.c USES umad sa control)
 
 # What users link: all layers in one, with only the public calls visible.
 set(layers base wire loop core engine umad sa topology node fabric control library)
+set(public_headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
 madloom_sources_of(sources ${layers})
 add_library(madloom SHARED ${sources})
 target_include_directories(madloom PRIVATE ${PROJECT_SOURCE_DIR}/lib)
@@ -24,7 +27,8 @@ set_target_properties(madloom PROPERTIES EXPORT_COMPILE_COMMANDS OFF
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 target_link_options(madloom PRIVATE
   LINKER:--version-script=${symbols} LINKER:--no-undefined-version)
-target_include_directories(madloom PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(madloom PUBLIC ${public_headers})
+target_link_libraries(madloom PRIVATE Threads::Threads)
 madloom_sanitize(madloom)
 
 # A request passes through six layers, so inlining across them pays: about a quarter in speed.
@@ -35,3 +39,20 @@ if(can_inline AND NOT MADLOOM_SANITIZE)
     INTERPROCEDURAL_OPTIMIZATION_RELEASE ON INTERPROCEDURAL_OPTIMIZATION_RELWITHDEBINFO ON)
   target_compile_options(madloom PRIVATE $<$<CONFIG:RelWithDebInfo>:-O3>)
 endif()
+
+# An archive has no hidden symbols, and the layers' names have no prefix. So they are linked into
+# one object first, in which those names can be made local.
+list(TRANSFORM layers PREPEND madloom_)
+list(TRANSFORM layers REPLACE .+ $<TARGET_FILE:\\0> OUTPUT_VARIABLE archives)
+add_custom_command(OUTPUT madloom.o DEPENDS ${layers} VERBATIM
+  COMMAND ${CMAKE_LINKER} -r -o madloom.o --whole-archive ${archives}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=mdl_* madloom.o)
+add_library(madloom_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/madloom.o)
+add_library(madloom::static ALIAS madloom_static)
+set_target_properties(madloom_static PROPERTIES
+  OUTPUT_NAME madloom EXPORT_NAME static LINKER_LANGUAGE C
+  EXCLUDE_FROM_ALL $<NOT:$<BOOL:${MADLOOM_INSTALL}>>
+  ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_include_directories(madloom_static PUBLIC ${public_headers})
+target_link_libraries(madloom_static PRIVATE Threads::Threads)
+madloom_sanitize(madloom_static)

@@ -12,6 +12,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support.installed import Installed  # noqa: E402
 from support.madloom import Madloom  # noqa: E402
 from support.paths import BUILD, MADLOOM, MADRATE, SHIM  # noqa: E402
 
@@ -64,3 +65,8 @@ def after_mounting():
     if probe.returncode:
         pytest.skip(f"mount namespaces are not permitted here: {probe.stderr.strip()}")
     return lambda script: [*unshare, "sh", "-ec", f'{script}\nexec "$@"', "sh"]
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    return Installed(tmp_path_factory.mktemp("prefix"))

@@ -35,7 +35,9 @@ ARROWS: dict[str, list[str]] = LIBRARY | {
     "tests": ["cli"],
     "bench": ["cli"],
     "examples": [],
+    "abi": [],
 }
+OUTSIDERS = ["examples", "abi"]  # may include the public headers, and no others
 # The layers of include/madloom/NAME.h and of what is under include/madloom/NAME/.
 PUBLIC = {"wire": "wire", "fields": "wire", "madloom": "core", "sa": "sa", "fabric": "fabric"}
 MACROS_ONLY = Path("lib/base/util.h")
@@ -72,9 +74,9 @@ def includes(source: Path) -> Iterator[tuple[int, Path]]:
 
 def objection(source: Path, header: Path) -> str | None:
     layer = layer_of(source)
-    if (is_public(source) or layer == "examples") and not is_public(header):
+    if (is_public(source) or layer in OUTSIDERS) and not is_public(header):
         return None if header.parent == source.parent else "it is not public"
-    if layer == "examples" or header == MACROS_ONLY or layer_of(header) in reachable(layer):
+    if layer in OUTSIDERS or header == MACROS_ONLY or layer_of(header) in reachable(layer):
         return None
     return f"no arrow leads from {layer} to {layer_of(header)}"
 

@@ -1,4 +1,3 @@
-find_package(Threads REQUIRED)
 madloom_layer(core
   agent.c blocking.c context.c handle.c mad.c mailbox.c options.c pool.c port.c request.c send.c
   USES loop wire)

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#if __has_include(<valgrind/memcheck.h>)
+#ifdef HAVE_VALGRIND
 #include <valgrind/memcheck.h>
 #else
 #define VALGRIND_MAKE_MEM_NOACCESS(start, size) 0

@@ -1,0 +1,41 @@
+# How the targets of this tree are compiled.
+
+# The product's own source. Tests are spared -Wconversion.
+function(madloom_strict target)
+  target_compile_options(${target} PRIVATE -Wconversion -Wformat=2 -Wmissing-prototypes)
+endfunction()
+
+# Everything but the shim, which is loaded into programs that have no sanitizer runtime.
+function(madloom_sanitize target)
+  if(MADLOOM_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=${MADLOOM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(${target} PUBLIC -fsanitize=${MADLOOM_SANITIZE})
+  endif()
+endfunction()
+
+# madloom_layer(NAME SOURCES... [USES LAYERS...]): the static library madloom_NAME.
+function(madloom_layer name)
+  cmake_parse_arguments(arg "" "" USES ${ARGN})
+  add_library(madloom_${name} STATIC EXCLUDE_FROM_ALL ${arg_UNPARSED_ARGUMENTS})
+  list(TRANSFORM arg_USES PREPEND madloom_)
+  target_link_libraries(madloom_${name} PUBLIC ${arg_USES})
+  target_include_directories(madloom_${name} PUBLIC
+    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
+  # The static library is made from these by tools that read machine code only.
+  target_compile_options(madloom_${name} PRIVATE -fno-lto)
+  madloom_strict(madloom_${name})
+  madloom_sanitize(madloom_${name})
+endfunction()
+
+# madloom_sources_of(VARIABLE LAYERS...), for compiling them once more in another way.
+function(madloom_sources_of variable)
+  set(all "")
+  foreach(layer ${ARGN})
+    get_target_property(sources madloom_${layer} SOURCES)
+    get_target_property(directory madloom_${layer} SOURCE_DIR)
+    list(TRANSFORM sources PREPEND ${directory}/)
+    list(APPEND all ${sources})
+  endforeach()
+  set(${variable} ${all} PARENT_SCOPE)
+endfunction()

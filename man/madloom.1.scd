@@ -1,0 +1,70 @@
+# NAME
+
+madloom - a software InfiniBand fabric, and tools for real ones
+
+# SYNOPSIS
+
+*madloom* _COMMAND_ [_OPTION_...]++
+*madloom* *--help* | *--version*
+
+# DESCRIPTION
+
+madloom simulates the management layer of an InfiniBand fabric. Unmodified programs, such as OpenSM
+and the infiniband-diags, run on it without hardware or root. There is no data path, and there are
+no verbs.
+
+Programs reach the fabric through a preloaded library, which is no sandbox. Static and setuid
+programs, *sudo* and *env -i* escape it, and then see the host's real adapters.
+
+*ports*, *discover*, *counters*, *query* and *join* work on real adapters as well.
+
+# COMMANDS
+
+@COMMANDS@
+
+# ENVIRONMENT
+
+*MADLOOM_DIR*
+	The fabric's directory, unless *--dir* names it. *run* and *exec* set it for their command.
+
+*XDG_RUNTIME_DIR*
+	Without either, the directory is _madloom_ in this one, or else _/tmp/madloom-UID_.
+
+*TMPDIR*
+	Where *run* makes its directory.
+
+*SIM_HOST*
+	The default for *--host* of *run* and *exec*.
+
+# EXIT STATUS
+
+*run* and *exec* return their command's status; 125 if madloom itself fails; 126 if the command
+cannot be run; and 127 if it is not found. The others return:
+
+*0*
+	Done.
+
+*1*
+	Failed, or the result is partial.
+
+*2*
+	Bad usage or input.
+
+*3*
+	*--diff* found a difference.
+
+# FILES
+
+_share/doc/madloom/docs/_
+	Under the prefix of the installation: guides to topology files, faults, monitoring and use
+	in CI, the keys of each JSON output, and every known difference from Linux.
+
+# EXAMPLE
+
+```
+madloom run -t fattree:8,2 -- ibnetdiscover
+```
+
+# SEE ALSO
+
+*libmadloom*(7), *opensm*(8), *infiniband-diags*(8)
