@@ -1,12 +1,21 @@
 add_executable(madloom_cli
-  background.c client.c directory.c environment.c fabric_options.c launch.c main.c message.c
-  opensm.c opensm_files.c options.c process.c script.c service.c source.c tool.c output.c
-  graphviz.c view.c
-  survey/ask.c survey/convert.c survey/discovery.c survey/graph.c survey/pacer.c survey/report_csv.c
-  survey/report_json.c survey/report_prometheus.c survey/report_table.c survey/sweep.c
-  commands/counters.c commands/discover.c commands/ports.c commands/query.c
-  commands/ctl.c commands/exec.c commands/join.c commands/run.c commands/serve.c
-  commands/status.c commands/stop.c commands/sysfs.c commands/topo.c commands/trace.c)
+  # What any command may need.
+  main.c message.c options.c output.c process.c source.c
+  # A file for each command.
+  commands/counters.c commands/ctl.c commands/discover.c commands/exec.c commands/join.c
+  commands/ports.c commands/query.c commands/run.c commands/serve.c commands/status.c
+  commands/stop.c commands/sysfs.c commands/topo.c commands/trace.c
+  # Holding a simulated fabric and its OpenSM.
+  service/background.c service/fabric_options.c service/opensm.c service/opensm_files.c
+  service/service.c
+  # Finding such a fabric, talking to it, and attaching programs to it.
+  client/client.c client/directory.c client/environment.c client/launch.c client/script.c
+  # Asking any fabric, by MADs that go through the public API alone.
+  survey/ask.c survey/convert.c survey/discovery.c survey/field.c survey/graph.c survey/pacer.c
+  survey/sweep.c survey/target.c survey/tool.c
+  # Printing topologies and counters.
+  show/graphviz.c show/report_csv.c show/report_json.c show/report_prometheus.c
+  show/report_table.c show/view.c)
 set_target_properties(madloom_cli PROPERTIES
   OUTPUT_NAME madloom RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_compile_definitions(madloom_cli PRIVATE MADLOOM_VERSION="${PROJECT_VERSION}")

@@ -27,8 +27,8 @@ struct difference {
 
 struct diff {
 	const struct topology *topologies[SIDES];
-	struct topology_node *
-		*partners[SIDES]; /* for each node, itself on the other side, or NULL */
+	/* For each node, itself on the other side, or NULL. */
+	struct topology_node **partners[SIDES];
 	struct difference *differences;
 	size_t count, capacity;
 };

@@ -44,7 +44,7 @@ int diff_write_text(const struct diff *diff, FILE *file)
 		for (size_t i = 0; i < diff->count; i++)
 			if (diff->differences[i].change == change)
 				write_line(diff, &diff->differences[i], file);
-	return output_finish(file);
+	return writer_finish(file);
 }
 
 static void add_node(struct json_object *object, const struct topology_node *node)
@@ -102,5 +102,5 @@ int diff_write_json(const struct diff *diff, FILE *file)
 	if (text)
 		fprintf(file, "%s\n", text);
 	json_object_put(root);
-	return text ? output_finish(file) : -ENOMEM;
+	return text ? writer_finish(file) : -ENOMEM;
 }

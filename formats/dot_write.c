@@ -172,5 +172,5 @@ int topology_write_dot(const struct topology *topology, FILE *file)
 	if (!error)
 		write_graph(&picture, file);
 	picture_release(&picture);
-	return error ? error : output_finish(file);
+	return error ? error : writer_finish(file);
 }

@@ -35,7 +35,7 @@ void write_cable(const struct topology *topology, const struct topology_node *no
 		node_label(topology, port->peer, far), port->peer_port);
 }
 
-int output_finish(FILE *file)
+int writer_finish(FILE *file)
 {
 	if (!fflush(file) && !ferror(file))
 		return 0;

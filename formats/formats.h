@@ -28,7 +28,7 @@ int topology_write_summary(const struct topology *topology, FILE *file);
 int topology_write_dot(const struct topology *topology, FILE *file);
 
 /* What a writer ends with. */
-int output_finish(FILE *file);
+int writer_finish(FILE *file);
 
 /* For topology_opts.read_json. */
 int topology_read_json(struct builder *builder, struct span text);

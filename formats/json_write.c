@@ -123,5 +123,5 @@ int topology_write_json(const struct topology *topology, FILE *file)
 	fputs("\n  ],\n  \"links\": [", file);
 	write_links(topology, file);
 	fputs("\n  ]\n}\n", file);
-	return output_finish(file);
+	return writer_finish(file);
 }

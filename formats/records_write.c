@@ -103,5 +103,5 @@ int topology_write_records(const struct topology *topology, FILE *file)
 	write_nodes(topology, MDL_NODE_SWITCH, file);
 	write_nodes(topology, MDL_NODE_ADAPTER, file);
 	write_nodes(topology, MDL_NODE_ROUTER, file);
-	return output_finish(file);
+	return writer_finish(file);
 }

@@ -136,5 +136,5 @@ int topology_write_summary(const struct topology *topology, FILE *file)
 	write_switches(&shape, false, file);
 	write_slow_links(&shape, file);
 	shape_release(&shape);
-	return output_finish(file);
+	return writer_finish(file);
 }

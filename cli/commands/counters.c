@@ -3,8 +3,8 @@
 
 #include "cli/message.h"
 #include "cli/output.h"
+#include "cli/show/report.h"
 #include "cli/survey/discovery.h"
-#include "cli/survey/report.h"
 
 enum { OPTION_ALL = OPTION_OWN, OPTION_COUNT, OPTION_EVERY };
 

@@ -5,10 +5,10 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "cli/client.h"
+#include "cli/client/client.h"
+#include "cli/client/script.h"
 #include "cli/message.h"
 #include "cli/options.h"
-#include "cli/script.h"
 #include "control/control.h"
 
 enum { MAX_SCRIPT_DEPTH = 16 };

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "cli/message.h"
+#include "cli/show/view.h"
 #include "cli/survey/discovery.h"
-#include "cli/view.h"
 
 static int show(const struct view *view, const struct graph *graph, bool is_whole)
 {

@@ -1,6 +1,6 @@
-#include "cli/client.h"
-#include "cli/environment.h"
-#include "cli/launch.h"
+#include "cli/client/client.h"
+#include "cli/client/environment.h"
+#include "cli/client/launch.h"
 #include "cli/options.h"
 
 static int exec_main(int argc, char **argv)

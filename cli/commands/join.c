@@ -9,7 +9,8 @@
 #include <string.h>
 
 #include "cli/message.h"
-#include "cli/tool.h"
+#include "cli/survey/field.h"
+#include "cli/survey/tool.h"
 #include "madloom/sa.h"
 
 enum { OPTION_FORCE = OPTION_OWN, OPTION_STATE };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/message.h"
-#include "cli/tool.h"
+#include "cli/survey/tool.h"
 #include "formats/formats.h"
 #include "formats/json.h"
 

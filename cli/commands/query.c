@@ -5,6 +5,7 @@
 #include "cli/message.h"
 #include "cli/output.h"
 #include "cli/survey/ask.h"
+#include "cli/survey/field.h"
 #include "formats/json.h"
 
 enum { OPTION_CLASS = OPTION_OWN, OPTION_SM_KEY, VALUE_COLUMN = 33 };

@@ -4,11 +4,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/background.h"
-#include "cli/environment.h"
-#include "cli/launch.h"
+#include "cli/client/environment.h"
+#include "cli/client/launch.h"
 #include "cli/message.h"
 #include "cli/process.h"
+#include "cli/service/background.h"
 
 /* A key on the terminal signals the whole foreground group, the program included. */
 static bool is_for_us_alone(const struct signalfd_siginfo *info)

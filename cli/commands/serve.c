@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "cli/background.h"
+#include "cli/service/background.h"
 
 enum { OPTION_DETACH = OPTION_OWN };
 

@@ -1,12 +1,12 @@
 #include <inttypes.h>
-#include <json-c/json.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/message.h"
 #include "cli/options.h"
+#include "formats/json.h"
 
 enum { CELL_MAX = 512, COLUMN_GAP = 2 };
 

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/message.h"
 #include "cli/options.h"
 #include "cli/process.h"

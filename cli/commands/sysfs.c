@@ -1,8 +1,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/client.h"
-#include "cli/environment.h"
+#include "cli/client/client.h"
+#include "cli/client/environment.h"
 #include "cli/message.h"
 #include "cli/options.h"
 #include "protocol/protocol.h"

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "cli/view.h"
+#include "cli/show/view.h"
 
 static int topo_main(int argc, char **argv)
 {

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/message.h"
 #include "cli/options.h"
 

@@ -19,8 +19,7 @@ struct discovery {
 
 /* These say what failed, and return an exit status. discovery_close() must follow the open. */
 int discovery_open(struct discovery *discovery, struct tool *tool, unsigned window);
-/* Replaces the graph. Fails if it was stopped or our port has no link; the graph may have a part.
- */
+/* Replaces the graph. Fails if it was stopped or our port has no link, and keeps what it found. */
 int discovery_run(struct discovery *discovery);
 void discovery_close(struct discovery *discovery);
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "cli/message.h"
-#include "cli/tool.h"
+#include "cli/survey/tool.h"
 
 bool found_has_lid(struct found_node *node, unsigned port)
 {
@@ -99,8 +99,7 @@ void graph_sort(struct graph *graph)
 
 	if (count)
 		graph->nodes[0]->is_listed = true;
-	/* Every node was found over a link, so this reaches them all, and may overwrite the list.
-	 */
+	/* Each node was found over a link, so this reaches all and may overwrite the list. */
 	for (size_t next = 0; next < count; next++) {
 		struct found_node *node = graph->nodes[next];
 

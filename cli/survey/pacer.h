@@ -7,7 +7,7 @@
 #define CLI_SURVEY_PACER_H
 
 #include "base/list.h"
-#include "cli/tool.h"
+#include "cli/survey/tool.h"
 
 struct job {
 	/* The owner's. */

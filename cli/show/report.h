@@ -1,0 +1,38 @@
+/* The result of a sweep, in each format. */
+#ifndef CLI_SHOW_REPORT_H
+#define CLI_SHOW_REPORT_H
+
+#include <stdio.h>
+#include <time.h>
+
+#include "cli/survey/sweep.h"
+
+struct report {
+	const struct samples *samples;
+	const struct graph *graph;
+	time_t time;
+	double seconds;	  /* that the sweep took */
+	size_t gaps;	  /* nodes and ports that did not answer */
+	bool is_repeated; /* one of several in one stream */
+	bool is_first;	  /* in its stream or file */
+	bool has_rates;	  /* or will have, after the first */
+	bool shows_all;
+};
+
+void report_table(const struct report *report, FILE *out);
+void report_csv(const struct report *report, FILE *out);
+void report_json(const struct report *report, FILE *out);
+void report_prometheus(const struct report *report, FILE *out);
+
+static inline const struct found_port *sample_port(const struct sample *sample)
+{
+	return &sample->node->ports[sample->port];
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares @each */
+#define for_each_sample(each, report)                            \
+	for (const struct sample *each = (report)->samples->all; \
+	     each < (report)->samples->all + (report)->samples->count; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

@@ -1,0 +1,79 @@
+/* Counters as RFC 4180 has it, a row for each port. A value that is not known is empty. */
+#include <inttypes.h>
+
+#include "base/utf8.h"
+#include "cli/show/report.h"
+
+/* A spreadsheet would run a cell that begins like a formula, quoted or not. */
+static void print_text(FILE *out, const char *text)
+{
+	char safe[4 * MDL_SIZEOF_NODE_DESCRIPTION + 1];
+	const char *start = escape(safe, sizeof(safe), text) + strspn(safe, " ");
+
+	fputs(*start && strchr("=+-@", *start) ? ",\"'" : ",\"", out);
+	for (const char *at = safe; *at; at++)
+		fprintf(out, *at == '"' ? "\"%c" : "%c", *at);
+	fputc('"', out);
+}
+
+static void print_names(FILE *out, uint32_t mask)
+{
+	const char *blank = "";
+
+	fputc(',', out);
+	for (unsigned i = 0; i < METRIC_COUNT; i++) {
+		if (mask >> i & 1) {
+			fprintf(out, "%s%s", blank, metrics[i].key);
+			blank = " ";
+		}
+	}
+}
+
+static void print_header(const struct report *report, FILE *out)
+{
+	fputs("time,guid,node,port,lid,peer_guid,peer,peer_port", out);
+	for (unsigned i = 0; i < METRIC_COUNT; i++)
+		fprintf(out, ",%s", metrics[i].key);
+	fputs(",saturated", out);
+	for (unsigned i = 0; i < METRIC_COUNT && report->has_rates; i++)
+		fprintf(out, ",%s_per_second", metrics[i].key);
+	fputs(report->has_rates ? ",reset\n" : "\n", out);
+}
+
+static void print_row(const struct report *report, const struct sample *sample, FILE *out)
+{
+	const struct found_port *port = sample_port(sample);
+
+	fprintf(out, "%lld,0x%016" PRIx64, (long long)report->time, sample->guid);
+	print_text(out, sample->node->description);
+	fprintf(out, ",%u,%u", sample->port, found_end_port(sample->node, sample->port)->lid);
+	if (port->peer) {
+		fprintf(out, ",0x%016" PRIx64, port->peer->by_guid.key);
+		print_text(out, port->peer->description);
+		fprintf(out, ",%u", port->peer_port);
+	} else {
+		fputs(",,,", out);
+	}
+	for (unsigned i = 0; i < METRIC_COUNT; i++) {
+		fputc(',', out);
+		if (sample->known >> i & 1)
+			fprintf(out, "%" PRIu64, sample->values[i]);
+	}
+	print_names(out, sample->saturated);
+	for (unsigned i = 0; i < METRIC_COUNT && report->has_rates; i++) {
+		fputc(',', out);
+		if (sample->has_rate >> i & 1)
+			fprintf(out, "%.3f", sample->rates[i]);
+	}
+	if (report->has_rates)
+		print_names(out, sample->was_reset);
+	fputc('\n', out);
+}
+
+void report_csv(const struct report *report, FILE *out)
+{
+	if (report->is_first)
+		print_header(report, out);
+	for_each_sample(sample, report)
+		print_row(report, sample, out);
+}

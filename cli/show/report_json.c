@@ -1,0 +1,66 @@
+/* Counters as one JSON object, on one line if more follow. It is written a port at a time. */
+#include "cli/show/report.h"
+#include "formats/json.h"
+
+static void add_names(struct json_object *json, const char *key, uint32_t mask)
+{
+	struct json_object *names = json_add(json, key, json_object_new_array());
+
+	for (unsigned i = 0; i < METRIC_COUNT; i++)
+		if (mask >> i & 1)
+			json_append(names, json_object_new_string(metrics[i].key));
+}
+
+static void add_place(struct json_object *json, const struct found_node *node, unsigned port)
+{
+	json_add_guid(json, "guid", node->by_guid.key);
+	json_add_text(json, "node", node->description);
+	json_add_number(json, "port", port);
+}
+
+static struct json_object *describe(const struct report *report, const struct sample *sample)
+{
+	struct json_object *json = json_object_new_object(), *peer, *values;
+	const struct found_port *port = sample_port(sample);
+
+	add_place(json, sample->node, sample->port);
+	json_add_number(json, "lid", found_end_port(sample->node, sample->port)->lid);
+	peer = json_add(json, "peer", port->peer ? json_object_new_object() : NULL);
+	if (port->peer)
+		add_place(peer, port->peer, port->peer_port);
+	values = json_add(json, "counters", json_object_new_object());
+	for (unsigned i = 0; i < METRIC_COUNT; i++)
+		if (sample->known >> i & 1)
+			json_add_number(values, metrics[i].key, sample->values[i]);
+	add_names(json, "saturated", sample->saturated);
+	if (!report->has_rates)
+		return json;
+	values = json_add(json, "rates", json_object_new_object());
+	for (unsigned i = 0; i < METRIC_COUNT; i++) {
+		char text[48];
+
+		if (!(sample->has_rate >> i & 1))
+			continue;
+		snprintf(text, sizeof(text), "%.3f", sample->rates[i]);
+		json_add(values, metrics[i].key, json_object_new_double_s(sample->rates[i], text));
+	}
+	add_names(json, "reset", sample->was_reset);
+	return json;
+}
+
+void report_json(const struct report *report, FILE *out)
+{
+	const char *newline = report->is_repeated ? "" : "\n", *comma = "";
+
+	fprintf(out, "{\"time\":%lld,\"seconds\":%.3f,\"unanswered\":%zu,\"ports\":[",
+		(long long)report->time, report->seconds, report->gaps);
+	for_each_sample(sample, report) {
+		struct json_object *json = describe(report, sample);
+
+		fprintf(out, "%s%s%s", comma, newline,
+			json_object_to_json_string_ext(json, JSON_C_TO_STRING_NOSLASHESCAPE));
+		json_object_put(json);
+		comma = ",";
+	}
+	fprintf(out, "%s]}\n", newline);
+}

@@ -1,0 +1,24 @@
+/* Whom `query` asks: a port as the command line names it, and the way there. */
+#ifndef CLI_SURVEY_TARGET_H
+#define CLI_SURVEY_TARGET_H
+
+#include "cli/survey/tool.h"
+
+enum target_kind { TARGET_ANY, TARGET_PATH, TARGET_GUID };
+
+struct target {
+	const char *text;
+	uint64_t guid; /* 0 if @address is given instead */
+	struct mdl_address address;
+};
+
+/* Reads a LID, a GUID, a directed route such as 0,1,7, or a LID and a route from it: 12:0,7. */
+struct target target_parse(const struct command *command, const char *text, enum target_kind kind);
+
+/*
+ * Gives a target that has a GUID its address; if @needs_lid, one that is a plain LID. Says what
+ * failed, and returns an exit status.
+ */
+int target_resolve(struct tool *tool, struct target *target, bool needs_lid);
+
+#endif
