@@ -1,4 +1,4 @@
-"""The stock tools print the values in lab.topo, from whichever node they are run."""
+"""The stock tools print the lab's values, from whichever node they are run."""
 
 import pytest
 

@@ -1,6 +1,6 @@
 """ibdiagnet finds a whole tree, and the faults that are put in it.
 
-It stops at a 2X link, so lab.topo will not do. Its option -r writes to /var/cache whatever -o says.
+It stops at a 2X link, so the lab will not do. Its option -r writes to /var/cache whatever -o says.
 """
 
 import re

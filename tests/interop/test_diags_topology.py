@@ -1,4 +1,4 @@
-"""The stock tools that list nodes, links and routes print what lab.topo holds."""
+"""The stock tools that list nodes, links and routes print what the lab holds."""
 
 import re
 import signal

@@ -5,9 +5,10 @@ import re
 import pytest
 
 from support import parse
+from support.opensm import OpenSM
 from support.paths import MADRATE
 from support.processes import wait_for
-from support.stock import LEAF2, NO_SWEEPS, counters, lid_of, links, start_opensm
+from support.stock import LEAF2, NO_SWEEPS, counters, lid_of, links
 
 
 @pytest.fixture
@@ -20,11 +21,11 @@ def madrate(fabric, *options):
 
 
 @pytest.mark.slow
-def test_opensm_brings_up_702_nodes_with_one_percent_loss(madloom, tmp_path):
+def test_opensm_brings_up_702_nodes_with_one_percent_loss(madloom):
     fabric = madloom.serve("-t", "fattree:36,2", "--sm", "none", "--seed", 1)
     fabric.ctl("fault drop --percent 1")
     # Each of several hundred losses costs one timeout.
-    start_opensm(fabric, tmp_path, "transaction_timeout 50")
+    OpenSM(fabric, settings=["transaction_timeout 50"])
     fabric.ctl("wait up")
 
     hits, seen = map(int, re.search(r"hit (\d+) of (\d+)", fabric.ctl("fault list")).groups())
@@ -100,8 +101,8 @@ def test_opensm_recovers_from_a_flapping_link(madloom):
 def test_a_standby_takes_over_from_a_master_that_fails(madloom, tmp_path, failure):
     fabric = madloom.serve("--sm-arg=--priority=10")
     standby = lid_of(fabric, "host008")
-    start_opensm(fabric, tmp_path, "sminfo_polling_timeout 300", "polling_retry_number 2",
-                 "transaction_timeout 50", host="host008")
+    OpenSM(fabric, "host008", directory=tmp_path, settings=[
+        "sminfo_polling_timeout 300", "polling_retry_number 2", "transaction_timeout 50"])
     wait_for(lambda: "STANDBY" in fabric.start("sminfo", standby).finish().stdout)
 
     fabric.ctl("node", failure, "host001")

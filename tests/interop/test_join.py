@@ -6,7 +6,8 @@ import time
 import pytest
 
 from support import parse
-from support.multicast import BROADCAST, GROUP_FIELDS, Member, OpenSM, members
+from support.multicast import BROADCAST, GROUP_FIELDS, Member, members
+from support.opensm import OpenSM
 from support.paths import LAB, MADLOOM
 from support.processes import wait_for
 
@@ -25,12 +26,6 @@ def has_agents(fabric, member):
                for client in fabric.status()["clients"])
 
 
-def start_opensm(fabric, host):
-    opensm = OpenSM(fabric, host)
-    wait_for(opensm.is_up)
-    return opensm
-
-
 @pytest.fixture
 def fabric(madloom):
     return madloom.serve("-t", LAB)
@@ -44,7 +39,7 @@ def without_sa(request, madloom):
     if request.param == "no manager":
         return madloom.serve("-t", LAB, "--sm", "static"), "there is no SA"
     fabric = madloom.serve("-t", LAB, "--sm", "none")
-    start_opensm(fabric, "alpha").kill()
+    OpenSM(fabric, "alpha").wait_until_up().kill()
     if request.param == "killed manager":
         return fabric, "there is no SA"
     madloom.output("ctl", "--dir", fabric.directory, "fault", "drop", "--class", "sa")
@@ -132,7 +127,7 @@ def test_first_join_finds_a_manager_that_starts_later(madloom):
     fabric = madloom.serve("-t", LAB, "--sm", "none")
     member = Member(fabric, "beta")
     wait_for(lambda: has_agents(fabric, member))
-    start_opensm(fabric, "alpha")
+    OpenSM(fabric, "alpha").wait_until_up()
     member.process.first_line()
     assert members(fabric) == {"beta": 1}
 
@@ -141,12 +136,12 @@ def test_first_join_finds_a_manager_that_starts_later(madloom):
                                        pytest.param("store", id="moves")])
 def test_member_returns_when_the_manager(madloom, successor):
     fabric = madloom.serve("-t", LAB, "--sm", "none")
-    opensm = start_opensm(fabric, "alpha")
+    opensm = OpenSM(fabric, "alpha").wait_until_up()
     member = joined(fabric, "beta")
     creator = joined(fabric, "beta", OWN_GROUP, *GROUP_FIELDS)
 
     opensm.kill()
-    start_opensm(fabric, successor)
+    OpenSM(fabric, successor).wait_until_up()
     wait_for(lambda: member.joins() == creator.joins() == 2, timeout=10)
     assert members(fabric) == members(fabric, OWN_GROUP) == {"beta": 1}
 

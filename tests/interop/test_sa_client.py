@@ -10,7 +10,8 @@ import time
 import pytest
 
 from support import parse
-from support.multicast import BROADCAST, GROUP_FIELDS, OpenSM, members
+from support.multicast import BROADCAST, GROUP_FIELDS, members
+from support.opensm import OpenSM
 from support.paths import BUILD, LAB, ROOT
 from support.processes import wait_for
 
@@ -294,7 +295,7 @@ def test_services_and_subscriptions_are_told_of_a_restart_and_of_removal(madloom
                    == list(changes) for name in handles)
 
     opensm.kill()
-    wait_for(OpenSM(fabric, "alpha").is_up)
+    OpenSM(fabric, "alpha").wait_until_up()
     wait_for(lambda: all_were_told("ready", "lost", "ready"))
     assert (len(services(fabric)), len(saquery(fabric, "IIR"))) == (2, 3)
 

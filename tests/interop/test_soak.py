@@ -14,7 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from support.multicast import Member, OpenSM, members
+from support.multicast import Member, members
+from support.opensm import OpenSM
 from support.processes import wait_for
 
 ROUNDS = int(os.environ.get("MADLOOM_SOAK_ROUNDS", 50))

@@ -1,4 +1,4 @@
-"""What lab.topo holds."""
+"""What the lab, one-of-everything.topo, holds."""
 
 from collections import namedtuple
 

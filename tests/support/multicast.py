@@ -1,4 +1,4 @@
-"""Multicast groups: who is in them, `madloom join`, and an OpenSM that a test may kill."""
+"""Multicast groups: who is in them, and `madloom join`."""
 
 import os
 import signal
@@ -40,23 +40,3 @@ class Member:
         start = time.monotonic()
         os.kill(self.process.pid, number)
         return self.process.wait(), time.monotonic() - start
-
-
-class OpenSM:
-    """One life of an OpenSM, on a fabric that is served with `--sm none`."""
-
-    def __init__(self, fabric, host):
-        self._log = fabric.directory / "opensm.log"
-        self._log.write_text("")
-        # -d2 flushes the log after each line. The host's own settings are kept out.
-        self._process = fabric.start("opensm", "-d2", "-f", self._log, "-F", os.devnull,
-                                     "-P", fabric.directory / "no-partitions.conf", host=host)
-
-    def is_up(self):
-        return b"SUBNET UP" in self._log.read_bytes()
-
-    def kill(self):
-        os.kill(self._process.pid, signal.SIGKILL)
-        result = self._process.wait()
-        self._process.close()
-        assert result.status == -signal.SIGKILL, f"OpenSM had ended:\n{result.stdout}"

@@ -15,7 +15,7 @@ FATTREE = ROOT / "tests/tools/fattree.py"
 SAME_TOPOLOGY = ROOT / "tests/tools/same_topology.py"
 
 TOPOLOGIES = ROOT / "tests/interop/topologies"
-LAB = TOPOLOGIES / "lab.topo"
+LAB = TOPOLOGIES / "one-of-everything.topo"
 THREE_NODES = TOPOLOGIES / "three-nodes.topo"
 AWKWARD = ROOT / "tests/topologies/awkward"
 BROKEN = ROOT / "tests/topologies/broken"

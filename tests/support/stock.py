@@ -36,12 +36,3 @@ def answers(fabric, lid):
 
 def wait_for_log(fabric, pattern):
     return wait_for(lambda: re.search(pattern, fabric.opensm_log()))
-
-
-def start_opensm(fabric, directory, *settings, host=None):
-    """Start an OpenSM of the test's own. Each setting is a line of its configuration."""
-    directory.mkdir(exist_ok=True)
-    config = directory / "opensm.conf"
-    config.write_text("".join(f"{line}\n" for line in settings))
-    return fabric.start("env", f"OSM_CACHE_DIR={directory}", f"OSM_TMP_DIR={directory}",
-                        "opensm", "-F", config, "-f", directory / "opensm.log", host=host)
