@@ -169,7 +169,8 @@ def scale_trial(nodes: int) -> tuple[float, ...]:
     with Madloom(tree(nodes), "--sm", "static") as fabric:
         seconds = discovery(fabric.run(MADLOOM, "discover"), nodes)
         report = json.loads(fabric.run(MADLOOM, "counters", "--json").output)
-        check((len(report["ports"]), report["unanswered"]), (tree(nodes).cabled_ports, 0))
+        unanswered = sum(report[f"unanswered_{what}"] for what in ("nodes", "links", "ports"))
+        check((len(report["ports"]), unanswered), (tree(nodes).cabled_ports, 0))
         return load, fabric.load_seconds, seconds, fabric.peak_megabytes()
 
 

@@ -27,9 +27,8 @@ struct command {
 
 	const char *short_options;    /* as for getopt(); may be NULL */
 	const struct option *options; /* ends with OPTIONS_END */
-	/* Its first operand ends the options, and bad usage gives EXIT_OWN_FAILURE. */
-	bool runs_program;
-	bool stops_at_operand; /* the first of those alone */
+	bool stops_at_operand;	      /* what follows the first operand is no option of ours */
+	bool runs_program;	      /* likewise, and bad usage gives EXIT_OWN_FAILURE */
 
 	/* @argv starts at the command's name. Returns the exit status. */
 	int (*main)(int argc, char **argv);

@@ -18,7 +18,8 @@ static void print_help(FILE *out)
 {
 	fputs("usage: madloom COMMAND [OPTION...]\n"
 	      "       madloom --help | --version\n\n"
-	      "Gives unmodified programs an InfiniBand fabric, without hardware or root.\n\n"
+	      "Gives unmodified programs an InfiniBand fabric, without hardware or root.\n"
+	      "Its tools (ports, discover, counters, query, join) work on real adapters too.\n\n"
 	      "Commands:\n",
 	      out);
 	for (const struct command *const *command = commands; *command; command++)
@@ -44,12 +45,18 @@ static void occupy_standard_descriptors(void)
 static int dispatch(int argc, char **argv)
 {
 	const char *name = argv[0];
+	bool wants_help = !strcmp(name, "--help") || !strcmp(name, "-h");
+	bool wants_version = !strcmp(name, "--version");
 
-	if (!strcmp(name, "--help") || !strcmp(name, "-h")) {
+	if ((wants_help || wants_version) && argc > 1) {
+		say("unexpected argument \"%s\" after %s; see \"madloom --help\"", argv[1], name);
+		return EXIT_USAGE;
+	}
+	if (wants_help) {
 		print_help(stdout);
 		return EXIT_SUCCESS;
 	}
-	if (!strcmp(name, "--version")) {
+	if (wants_version) {
 		puts("madloom " MADLOOM_VERSION);
 		return EXIT_SUCCESS;
 	}

@@ -31,32 +31,62 @@ static _Noreturn void show_help(const struct command *command)
 	exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-static _Noreturn void refuse_option(const struct command *command, const char *word)
+/* getopt_long() takes abbreviations, and any new option could make a script's ambiguous. */
+static void insist_on_full_name(const struct command *command, const char *word)
+{
+	const char *name = word + strlen("--");
+	size_t length = strcspn(name, "="), size = 0;
+	char meant[256];
+
+	for (const struct option *option = command->options; option->name; option++) {
+		if (!length || strncmp(option->name, name, length))
+			continue;
+		if (!option->name[length])
+			return;
+		if (size < sizeof(meant))
+			size += (size_t)snprintf(meant + size, sizeof(meant) - size, "%s--%s",
+						 size ? " or " : "", option->name);
+	}
+	if (size)
+		usage_error(command, "--%.*s is an abbreviation; write %s in full", (int)length,
+			    name, meant);
+	usage_error(command, "unknown option --%.*s", (int)length, name);
+}
+
+static bool is_code_of(const struct command *command, int code)
+{
+	for (const struct option *option = command->options; option->name; option++)
+		if (option->val == code)
+			return true;
+	return false;
+}
+
+static _Noreturn void refuse_option(const struct command *command, const char *word, int code)
 {
 	/* Inside a group of letters, @word is still the argument before the group. */
-	for (const struct option *option = command->options; option->name; option++)
-		if (option->val == optopt)
-			usage_error(command, "--%s takes no value", option->name);
-	if (optopt)
+	if (code == '?' && optopt && !is_code_of(command, optopt))
 		usage_error(command, "unknown option -%c", optopt);
-	usage_error(command, "unknown or ambiguous option %s", word);
+	if (!strncmp(word, "--", 2))
+		insist_on_full_name(command, word);
+	usage_error(command, "%.*s %s", (int)strcspn(word, "="), word,
+		    code == ':' ? "needs a value" : "takes no value");
 }
 
 int option_next(const struct command *command, int argc, char **argv)
 {
 	char letters[64];
-	int code;
+	int code, long_index = -1;
 
 	snprintf(letters, sizeof(letters), "%s:h%s",
 		 command->runs_program || command->stops_at_operand ? "+" : "",
 		 command->short_options ? command->short_options : "");
-	code = getopt_long(argc, argv, letters, command->options, NULL);
+	code = getopt_long(argc, argv, letters, command->options, &long_index);
+	if (code == ':' || code == '?')
+		refuse_option(command, argv[optind - 1], code);
+	if (long_index >= 0)
+		insist_on_full_name(command, argv[optind - (optarg == argv[optind - 1] ? 2 : 1)]);
 	if (code == 'h')
 		show_help(command);
-	if (code == ':')
-		usage_error(command, "%s needs a value", argv[optind - 1]);
-	if (code == '?')
-		refuse_option(command, argv[optind - 1]);
 	return code;
 }
 

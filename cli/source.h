@@ -13,8 +13,9 @@
 	"                             torus:XxY[xZ][,HOSTS][,RATE]\n"
 
 #define NAME_MAP_OPTION OPTION_VALUE("node-name-map", OPTION_NAME_MAP)
-#define NAME_MAP_HELP \
-	"      --node-name-map FILE descriptions by node GUID, as for the stock tools\n"
+#define NAME_MAP_HELP                                                                     \
+	"      --node-name-map FILE other descriptions for nodes: lines of a node GUID\n" \
+	"                           and a quoted name, as for the stock tools\n"
 
 /*
  * Loads a file of any format, "-", a generator, or the default for NULL. @name_map may be NULL.

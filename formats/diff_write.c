@@ -49,10 +49,10 @@ int diff_write_text(const struct diff *diff, FILE *file)
 
 static void add_node(struct json_object *object, const struct topology_node *node)
 {
-	json_add_guid(object, "guid", node->guid);
+	json_add_guid(object, "node_guid", node->guid);
+	json_add_text(object, "node", node->description);
 	json_add_text(object, "type", node_type_name(node->type));
 	json_add_text(object, "id", node->id);
-	json_add_text(object, "description", node->description);
 }
 
 static void add_end(struct json_object *link, const char *key, const struct topology_node *node,

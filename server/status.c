@@ -50,7 +50,10 @@ static void describe_sm(struct json_object *json, const struct server *server)
 {
 	json_add_text(json, "kind", server->opts.sm_kind);
 	json_add(json, "pid", server->sm_pid ? json_object_new_int(server->sm_pid) : NULL);
-	json_add_text(json, "node", server->fabric->sm_port->node->description);
+	if (strcmp(server->opts.sm_kind, "none"))
+		json_add_text(json, "node", server->fabric->sm_port->node->description);
+	else
+		json_add(json, "node", NULL);
 }
 
 char *status_render(struct server *server)
@@ -63,7 +66,7 @@ char *status_render(struct server *server)
 
 	json_add_number(json, "pid", (uint64_t)getpid());
 	json_add_text(json, "directory", server->opts.directory);
-	json_add_number(json, "nodes", server->fabric->topology->node_count);
+	json_add_number(json, "node_count", server->fabric->topology->node_count);
 	describe_sm(json_add(json, "sm", json_object_new_object()), server);
 	live = json_add(json, "live", json_object_new_object());
 	clients = json_add(json, "clients", json_object_new_array());

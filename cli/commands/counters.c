@@ -1,9 +1,11 @@
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/message.h"
 #include "cli/output.h"
 #include "cli/show/report.h"
+#include "cli/source.h"
 #include "cli/survey/discovery.h"
 
 enum { OPTION_ALL = OPTION_OWN, OPTION_COUNT, OPTION_EVERY };
@@ -23,7 +25,7 @@ static const struct format {
 
 struct monitor {
 	const struct format *format;
-	const char *output;
+	const char *output, *name_map;
 	uint64_t every, count;
 	unsigned window;
 	bool shows_all;
@@ -55,6 +57,8 @@ static int discover_and_sweep(struct monitor *monitor)
 	monitor->tool.port_has_changed = false;
 	monitor->discovered_at = mdl_now(monitor->tool.context);
 	status = discovery_run(&monitor->discovery);
+	if (!status && monitor->name_map)
+		status = graph_rename(&monitor->discovery.graph, monitor->name_map);
 	monitor->has_topology = !status;
 	return status ? status : sweep_run(&monitor->sweep);
 }
@@ -94,11 +98,11 @@ static int sweep_once(struct monitor *monitor, bool *can_go_on)
 	struct report report = {
 		.samples = &monitor->sweep.now,
 		.graph = &monitor->discovery.graph,
-		.time = time(NULL),
-		.seconds = (double)(mdl_now(tool->context) - began) / (double)SECOND,
+		.duration = (double)(mdl_now(tool->context) - began) / (double)SECOND,
 		.has_rates = monitor->every,
 		.shows_all = monitor->shows_all,
 	};
+	bool has_gaps;
 
 	*can_go_on = !tool->signal && !tool->device_is_gone && !monitor->sweep.pacer.is_broken &&
 		     !monitor->discovery.pacer.is_broken;
@@ -109,14 +113,16 @@ static int sweep_once(struct monitor *monitor, bool *can_go_on)
 		say("interrupted; the result is not whole");
 	if (status && !report.samples->count)
 		return status;
-	report.gaps = graph_say_gaps(report.graph) + sweep_say_gaps(&monitor->sweep);
+	clock_gettime(CLOCK_REALTIME, &report.time);
+	has_gaps = graph_say_gaps(report.graph, &report.gaps);
+	report.port_gaps = sweep_say_gaps(&monitor->sweep);
 	if (write_report(monitor, &report, !status)) {
 		*can_go_on = false;
 		return EXIT_FAILURE;
 	}
 	monitor->sweeps++;
 	sweep_advance(&monitor->sweep);
-	return status || report.gaps ? EXIT_FAILURE : EXIT_SUCCESS;
+	return status || has_gaps || report.port_gaps ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static bool sleep_until(struct tool *tool, uint64_t time)
@@ -166,6 +172,13 @@ static uint64_t parse_seconds(const char *text)
 	return (uint64_t)(seconds * (double)SECOND);
 }
 
+static bool can_be_read_only_once(const char *path)
+{
+	struct stat status;
+
+	return !strcmp(path, "-") || (!stat(path, &status) && S_ISFIFO(status.st_mode));
+}
+
 static void read_options(struct monitor *monitor, int argc, char **argv)
 {
 	const struct command *command = &counters_command;
@@ -180,6 +193,8 @@ static void read_options(struct monitor *monitor, int argc, char **argv)
 			monitor->every = parse_seconds(optarg);
 		else if (code == OPTION_FORMAT || code == OPTION_JSON)
 			monitor->format = parse_format(code == OPTION_JSON ? "json" : optarg);
+		else if (code == OPTION_NAME_MAP)
+			monitor->name_map = optarg;
 		else if (code == 'o')
 			monitor->output = optarg;
 		else if (code == OPTION_WINDOW)
@@ -190,6 +205,10 @@ static void read_options(struct monitor *monitor, int argc, char **argv)
 	operands_none(command, argc, argv);
 	if (monitor->count && !monitor->every)
 		usage_error(command, "--count needs --every");
+	if (monitor->every && monitor->name_map && can_be_read_only_once(monitor->name_map))
+		usage_error(
+			command,
+			"--every reads the names again for each discovery, so they must be in a regular file");
 }
 
 static int counters_main(int argc, char **argv)
@@ -224,6 +243,7 @@ static const struct option options[] = {
 	OPTION_VALUE("format", OPTION_FORMAT),
 	OPTION_FLAG("json", OPTION_JSON),
 	OUTPUT_OPTION,
+	NAME_MAP_OPTION,
 	WINDOW_OPTION,
 	TOOL_OPTIONS,
 	OPTIONS_END,
@@ -235,14 +255,16 @@ const struct command counters_command = {
 	.usage = "[OPTION...]",
 	.description =
 		"Discovers the fabric and reads the counters of every linked port, in parallel.\n"
-		"It never writes to the fabric. If a node does not answer, the rest is printed\n"
-		"and the exit status is 1.\n",
-	.option_help = "      --format FORMAT      table (the default), json, csv or prometheus\n"
-		       "      --json               the same as --format json\n"
-		       "      --all                in the table, also the ports without errors\n"
-		       "      --every SECONDS      sweep again and again, and show rates\n"
-		       "      --count N            with --every: end after N sweeps\n" OUTPUT_HELP
-			       WINDOW_HELP TOOL_HELP,
+		"It needs a subnet manager, and never writes to the fabric. If a node does not\n"
+		"answer, the rest is printed and the exit status is 1.\n",
+	.option_help =
+		"      --format FORMAT      table (the default), json, csv or prometheus\n"
+		"      --json               the same as --format json\n"
+		"      --all                in the table, also the ports without errors, as the\n"
+		"                           other formats always have them\n"
+		"      --every SECONDS      sweep again and again until Ctrl-C, and show rates\n"
+		"      --count N            with --every: end after N sweeps\n" OUTPUT_HELP
+			NAME_MAP_HELP WINDOW_HELP TOOL_HELP(250, 7),
 	.example = "  madloom counters --every 15 --format prometheus --output infiniband.prom\n",
 	.short_options = "o:" TOOL_SHORT_OPTIONS,
 	.options = options,

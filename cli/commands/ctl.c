@@ -149,7 +149,11 @@ const struct command ctl_command = {
 	.usage = "[OPTION...] [WORD...]",
 	.description =
 		"Changes a fabric, and returns once the change is in force. Without words it\n"
-		"reads commands from standard input, where those of ibsim's console work too.\n\n" CONTROL_HELP,
+		"reads commands from standard input, where those of ibsim's console work too,\n"
+		"and goes on after a bad one. The exit status is 2 for a bad command, and 1 for\n"
+		"one that the fabric's state defeats. NODE is an id, description, GUID or host\n"
+		"name; RATE is like 4xHDR; NAME is as perfquery prints it.\n"
+		"\n" CONTROL_HELP,
 	.option_help = DIR_HELP,
 	.example = "  madloom ctl link down leaf1:3 && madloom ctl wait up\n",
 	.options = options,

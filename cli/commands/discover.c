@@ -19,6 +19,7 @@ static int discover(struct tool *tool, const struct view *view, unsigned window)
 {
 	struct discovery discovery;
 	int status = discovery_open(&discovery, tool, window);
+	struct graph_gaps gaps;
 	bool is_whole;
 
 	if (!status)
@@ -28,7 +29,7 @@ static int discover(struct tool *tool, const struct view *view, unsigned window)
 		say("interrupted; the result is not whole");
 	if (discovery.graph.count) {
 		status = show(view, &discovery.graph, is_whole);
-		if (graph_say_gaps(&discovery.graph) || !is_whole)
+		if (graph_say_gaps(&discovery.graph, &gaps) || !is_whole)
 			status = EXIT_FAILURE;
 	}
 	discovery_close(&discovery);
@@ -70,8 +71,8 @@ const struct command discover_command = {
 	.description =
 		"Walks the fabric by directed routes, in parallel. It needs no subnet manager.\n"
 		"It prints ibnetdiscover's format unless told otherwise. If a node does not\n"
-		"answer, the rest is printed and the exit status is 1.\n",
-	.option_help = VIEW_HELP WINDOW_HELP TOOL_HELP,
+		"answer, or at Ctrl-C, the rest is printed and the exit status is 1.\n",
+	.option_help = VIEW_HELP WINDOW_HELP TOOL_HELP(250, 7),
 	.example = "  madloom discover > today.topo\n"
 		   "  madloom discover --diff plan.topo\n",
 	.short_options = VIEW_SHORT_OPTIONS TOOL_SHORT_OPTIONS,

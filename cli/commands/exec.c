@@ -33,9 +33,10 @@ const struct command exec_command = {
 	.summary = "run a command on a fabric that is up",
 	.usage = "[OPTION...] [--] COMMAND...",
 	.description =
-		"Becomes COMMAND, attached to a node of a fabric that is up. The exit status is\n"
-		"COMMAND's; 125 if madloom itself fails; 126 if COMMAND cannot be run; 127 if it\n"
-		"is not found.\n",
+		"Becomes COMMAND, with the same pid and the environment that run gives, attached\n"
+		"to a node of a fabric that is up. The exit status is COMMAND's; 125 if madloom\n"
+		"itself fails or is used wrongly; 126 if COMMAND cannot be run; 127 if it is not\n"
+		"found.\n",
 	.option_help = HOST_HELP DIR_HELP,
 	.example = "  madloom exec --host host003 -- ibstat\n",
 	.options = options,

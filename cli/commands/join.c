@@ -165,25 +165,27 @@ static int join_main(int argc, char **argv)
 }
 
 static const struct option options[] = { OPTION_FLAG("force", OPTION_FORCE),
-					 OPTION_VALUE("state", OPTION_STATE), TOOL_OPTIONS,
-					 OPTIONS_END };
+					 OPTION_VALUE("state", OPTION_STATE), PORT_OPTIONS,
+					 TRIES_OPTIONS, OPTIONS_END };
 
 const struct command join_command = {
 	.name = "join",
 	.summary = "join a multicast group, and stay in it",
 	.usage = "[OPTION...] MGID [FIELD=VALUE...]",
 	.description =
-		"Joins a multicast group with 10 retries of 1 s, as IPoIB does, and leaves it at\n"
-		"SIGINT or SIGTERM. If the first join fails, the exit status is 1; after that it\n"
-		"joins again whenever the subnet manager restarts. The fields are those of an\n"
-		"MCMemberRecord, for a group that has to be created.\n",
+		"Joins a multicast group as IPoIB does, and leaves it at SIGINT or SIGTERM. It\n"
+		"prints a line each time that it has joined. If the first join fails, the exit\n"
+		"status is 1; after that it joins again whenever the SA has lost the membership.\n"
+		"The fields are those of an MCMemberRecord: to create a group, give QKey, PKey,\n"
+		"SL, FlowLabel and TClass.\n",
 	.option_help =
 		"      --state STATE        full (the default), non-member, send-only or\n"
 		"                           send-only-full; may be repeated\n"
 		"      --force              join an IPoIB group although the port runs IPoIB,\n"
-		"                           whose membership our leave will end too\n" TOOL_HELP,
+		"                           whose membership our leave will end too\n" PORT_HELP
+			TRIES_HELP(1000, 10),
 	.example = "  madloom join ff12:401b:ffff::ffff:ffff\n",
-	.short_options = TOOL_SHORT_OPTIONS,
+	.short_options = PORT_SHORT_OPTIONS TRIES_SHORT_OPTIONS,
 	.options = options,
 	.main = join_main,
 };

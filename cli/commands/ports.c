@@ -55,7 +55,8 @@ static void print_table(const struct mdl_port_info *ports, size_t count)
 
 static void print_json(const struct mdl_port_info *ports, size_t count)
 {
-	struct json_object *all = json_object_new_array();
+	struct json_object *root = json_object_new_object();
+	struct json_object *all = json_add(root, "ports", json_object_new_array());
 	char text[MDL_TEXT_MAX];
 
 	for (const struct mdl_port_info *port = ports; port < ports + count; port++) {
@@ -74,12 +75,12 @@ static void print_json(const struct mdl_port_info *ports, size_t count)
 		json_add_number(json, "lmc", port->lmc);
 		json_add_number(json, "sm_lid", port->sm_lid);
 		json_add_text(json, "link_layer", link_layer(port));
-		json_add_guid(json, "guid", port->guid);
+		json_add_guid(json, "port_guid", port->guid);
 		json_add_guid(json, "node_guid", port->node_guid);
 		json_add_text(json, "node", port->description);
 	}
-	puts(json_object_to_json_string_ext(all, JSON_STYLE));
-	json_object_put(all);
+	puts(json_object_to_json_string_ext(root, JSON_STYLE));
+	json_object_put(root);
 }
 
 static int list_ports(struct tool *tool, bool as_json)
@@ -117,8 +118,8 @@ static int ports_main(int argc, char **argv)
 	return tool_end(&tool, status ? status : list_ports(&tool, as_json));
 }
 
-static const struct option options[] = { OPTION_FLAG("json", OPTION_JSON), TOOL_OPTIONS,
-					 OPTIONS_END };
+static const struct option options[] = { OPTION_FLAG("json", OPTION_JSON), PORT_OPTIONS,
+					 EMBEDDED_OPTIONS, OPTIONS_END };
 
 const struct command ports_command = {
 	.name = "ports",
@@ -126,10 +127,13 @@ const struct command ports_command = {
 	.usage = "[OPTION...]",
 	.description =
 		"Lists the local devices and ports, with their state, rate, LID, subnet manager\n"
-		"and link layer. It sends nothing, and needs no permission.\n",
-	.option_help = "      --json               print JSON\n" TOOL_HELP,
+		"and link layer. It sends nothing, and needs no permission. If there is no such\n"
+		"port, the exit status is 1.\n",
+	.option_help = "      --json               print JSON\n"
+		       "  -C, --Ca DEVICE          only this adapter's ports\n"
+		       "  -P, --Port NUMBER        only the ports of this number\n" EMBEDDED_HELP,
 	.example = "  madloom ports -C mlx5_0\n",
-	.short_options = TOOL_SHORT_OPTIONS,
+	.short_options = PORT_SHORT_OPTIONS,
 	.options = options,
 	.main = ports_main,
 };

@@ -8,7 +8,8 @@
 #include "cli/survey/field.h"
 #include "formats/json.h"
 
-enum { OPTION_CLASS = OPTION_OWN, OPTION_SM_KEY, VALUE_COLUMN = 33 };
+enum { OPTION_CLASS = OPTION_OWN, OPTION_LIST, OPTION_SM_KEY };
+enum { VALUE_COLUMN = 33 };
 
 static const struct {
 	const char *name;
@@ -24,7 +25,6 @@ struct query {
 	struct tool tool;
 	const struct mdl_attribute *attribute;
 	uint8_t mgmt_class;
-	enum target_kind target_kind;
 	bool as_json;
 
 	struct target target;
@@ -75,7 +75,7 @@ static void print_records(const struct mdl_sa_result *result, void *arg)
 
 	output_begin(&output, NULL);
 	if (query->as_json)
-		putchar('[');
+		fputs("{\"records\":[", stdout);
 	for (size_t i = 0; i < result->count; i++) {
 		if (query->as_json) {
 			fputs(i ? ",\n" : "\n", stdout);
@@ -88,7 +88,7 @@ static void print_records(const struct mdl_sa_result *result, void *arg)
 		}
 	}
 	if (query->as_json)
-		puts("\n]");
+		puts("\n]}");
 	else if (!result->count)
 		say("no %s matches", query->attribute->name);
 	output_end(&output, true);
@@ -99,11 +99,6 @@ static int query_sa(struct query *query)
 	struct tool *tool = &query->tool;
 	int result;
 
-	if (tool->topology) {
-		say("a fabric of --topology has no SA; use \"madloom run -t %s -- madloom query ...\"",
-		    tool->topology);
-		return EXIT_FAILURE;
-	}
 	result =
 		ask_sa(tool, (struct mdl_query_opts){
 				     .attribute = query->attribute->id,
@@ -196,6 +191,26 @@ static void settle_class(struct query *query, bool has_target)
 		query->mgmt_class = has_target ? MDL_CLASS_PERFORMANCE : MDL_CLASS_SA;
 }
 
+static void refuse_idle_options(const struct query *query)
+{
+	const struct command *command = &query_command;
+	const char *name = query->attribute->name;
+	bool asks_sa = query->mgmt_class == MDL_CLASS_SA;
+
+	if (asks_sa && query->tool.topology)
+		usage_error(
+			command,
+			"a fabric of --topology has no SA; use \"madloom run -t %s -- madloom query ...\"",
+			query->tool.topology);
+	if (asks_sa && query->tool.m_key)
+		usage_error(command,
+			    "-y is for SMPs, and %s comes from the SA, whose key is --smkey", name);
+	if (!asks_sa && query->sm_key)
+		usage_error(command,
+			    "--smkey is for the SA, and %s comes from a node, whose key is -y",
+			    name);
+}
+
 static void read_operands(struct query *query, int argc, char **argv)
 {
 	const struct command *command = &query_command;
@@ -207,16 +222,12 @@ static void read_operands(struct query *query, int argc, char **argv)
 		usage_error(command, "no attribute \"%s\"; --list shows them", argv[optind]);
 	settle_class(query, ++optind < argc);
 	if (query->mgmt_class == MDL_CLASS_SA) {
-		if (query->target_kind)
-			usage_error(command,
-				    "-D and -G describe a TARGET, and a record of the SA has none");
 		while (optind < argc)
 			operand_field(command, query->attribute, argv[optind++], query->data,
 				      &query->mask);
 		return;
 	}
-	query->target = optind < argc ? target_parse(command, argv[optind++], query->target_kind) :
-					target_parse(command, "0", TARGET_PATH);
+	query->target = target_parse(command, optind < argc ? argv[optind++] : "0");
 	if (optind < argc) {
 		bool is_port = query->mgmt_class == MDL_CLASS_PERFORMANCE;
 
@@ -234,11 +245,11 @@ static int query_main(int argc, char **argv)
 	int code, status;
 
 	while ((code = option_next(&query_command, argc, argv)) >= 0) {
-		if (code == 'l')
+		if (code == OPTION_LIST && argc > 2)
+			usage_error(&query_command, "--list takes no other argument");
+		if (code == OPTION_LIST)
 			return list_attributes();
-		if (code == 'D' || code == 'G')
-			query.target_kind = code == 'D' ? TARGET_PATH : TARGET_GUID;
-		else if (code == OPTION_CLASS)
+		if (code == OPTION_CLASS)
 			query.mgmt_class = parse_class(optarg);
 		else if (code == OPTION_SM_KEY)
 			query.sm_key = option_number(&query_command, "--smkey", 0, UINT64_MAX);
@@ -248,6 +259,7 @@ static int query_main(int argc, char **argv)
 			tool_option(&query.tool, &query_command, code);
 	}
 	read_operands(&query, argc, argv);
+	refuse_idle_options(&query);
 	status = tool_start(&query.tool, &query_command);
 	if (!status)
 		status = tool_open_port(&query.tool);
@@ -258,10 +270,8 @@ static int query_main(int argc, char **argv)
 
 static const struct option options[] = {
 	OPTION_VALUE("class", OPTION_CLASS),
-	OPTION_FLAG("Direct", 'D'),
-	OPTION_FLAG("Guid", 'G'),
 	OPTION_FLAG("json", OPTION_JSON),
-	OPTION_FLAG("list", 'l'),
+	OPTION_FLAG("list", OPTION_LIST),
 	OPTION_VALUE("smkey", OPTION_SM_KEY),
 	TOOL_OPTIONS,
 	OPTIONS_END,
@@ -271,22 +281,26 @@ const struct command query_command = {
 	.name = "query",
 	.summary = "get one attribute of a node, or records of the SA",
 	.usage = "[OPTION...] ATTRIBUTE [TARGET [MODIFIER | PORT]]\n"
-		 "       madloom query [OPTION...] RECORD [FIELD=VALUE...]",
+		 "       madloom query [OPTION...] RECORD [FIELD=VALUE...]\n"
+		 "       madloom query --list",
 	.description =
-		"Gets an SMP or PMA attribute of TARGET: a LID, a GUID, a directed route such as\n"
-		"0,1,7, or a LID and a route from there, as 12:0,7. The default is our own port.\n"
-		"For a record of the SA, it gets all whose fields match.\n",
+		"Gets one attribute of TARGET, or all records of the SA whose fields match.\n"
+		"TARGET is a LID; a port or node GUID, of more than six characters; a directed\n"
+		"route, such as 0,1,7; or a LID and a route from there, as 12:0,7. The default\n"
+		"is our own port. MODIFIER is an SMP's attribute modifier, and PORT is the port\n"
+		"whose counters are wanted. Names may be in any letter case. That no record\n"
+		"matches is no failure.\n",
 	.option_help =
-		"  -l, --list               list the attributes\n"
+		"      --list               list the attributes and records, with their classes\n"
 		"      --json               print JSON\n"
-		"  -D, --Direct             TARGET is a directed route\n"
-		"  -G, --Guid               TARGET is a GUID, with or without its 0x\n"
-		"      --class CLASS        for ClassPortInfo: sa, pma or cc; default: pma if\n"
-		"                           there is a TARGET, else sa\n"
-		"      --smkey KEY          the SM_Key, for the records that need trust\n" TOOL_HELP,
+		"      --class CLASS        whom to ask for an attribute that several classes\n"
+		"                           have, such as ClassPortInfo: smp, pma, sa or cc;\n"
+		"                           default: pma if there is a TARGET, else sa\n"
+		"      --smkey KEY          the SM_Key, for the records that need trust\n" TOOL_HELP(
+			1000, 2),
 	.example =
 		"  madloom query PortInfo 0,1 3\n  madloom query PathRecord SLID=1 DLID=9 --json\n",
-	.short_options = "DGl" TOOL_SHORT_OPTIONS,
+	.short_options = TOOL_SHORT_OPTIONS,
 	.options = options,
 	.main = query_main,
 };

@@ -98,8 +98,10 @@ const struct command run_command = {
 	.usage = "[OPTION...] [--] COMMAND...",
 	.description =
 		"Starts a fabric, waits until its subnet is up, runs COMMAND on it, and cleans\n"
-		"up. The exit status is COMMAND's; 125 if madloom itself fails; 126 if COMMAND\n"
-		"cannot be run; 127 if it is not found.\n",
+		"up. COMMAND gets MADLOOM_DIR, so that exec, ctl, status and trace work inside\n"
+		"it, and /usr/sbin and /sbin at the end of its PATH. The exit status is\n"
+		"COMMAND's, or 128 + N if signal N ends it; 125 if madloom itself fails or is\n"
+		"used wrongly; 126 if COMMAND cannot be run; 127 if it is not found.\n",
 	.option_help = FABRIC_HELP HOST_HELP
 	"      --dir DIR            keep the fabric's files, such as opensm.log, in DIR;\n"
 	"                           default: a fresh directory, removed afterwards\n",

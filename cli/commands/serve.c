@@ -42,8 +42,8 @@ const struct command serve_command = {
 	.name = "serve",
 	.summary = "keep a fabric up",
 	.usage = "[OPTION...]",
-	.description = "Keeps a fabric up until \"madloom stop\" or Ctrl-C. \"madloom exec\" runs\n"
-		       "commands on it.\n",
+	.description = "Keeps a fabric up until \"madloom stop\", SIGINT or SIGTERM, or until its\n"
+		       "directory is removed. \"madloom exec\" runs commands on it.\n",
 	.option_help = FABRIC_HELP
 	"      --detach             return once the subnet is up, and serve in the\n"
 	"                           background, with messages in DIR/" SERVER_LOG "\n" DIR_HELP,

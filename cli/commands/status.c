@@ -96,7 +96,7 @@ static int print_for_people(const char *text)
 	}
 	printf("directory: %s\n", text_of(status, "directory", cell));
 	printf("server:    pid %" PRId64 "\n", number_of(status, "pid"));
-	printf("nodes:     %" PRId64 "\n", number_of(status, "nodes"));
+	printf("nodes:     %" PRId64 "\n", number_of(status, "node_count"));
 	print_manager(json_object_object_get(status, "sm"));
 	printf("live:      clients %" PRId64 ", agents %" PRId64 ", sends %" PRId64
 	       ", MADs %" PRId64 ", address handles %" PRId64 "\n",

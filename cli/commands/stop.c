@@ -33,9 +33,9 @@ const struct command stop_command = {
 	.name = "stop",
 	.summary = "end a fabric",
 	.usage = "[OPTION...]",
-	.description =
-		"Ends a fabric, and returns once its server and OpenSM have exited. The logs\n"
-		"stay in its directory.\n",
+	.description = "Ends a fabric, and returns once its server and OpenSM have exited and its\n"
+		       "capture is whole. The logs stay in its directory. If no fabric is running\n"
+		       "there, the exit status is 1.\n",
 	.option_help = DIR_HELP,
 	.example = "  madloom stop --dir lab\n",
 	.options = options,

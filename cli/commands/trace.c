@@ -42,8 +42,11 @@ const struct command trace_command = {
 	.description =
 		"Prints a line for each MAD on a running fabric: seconds since its start, where\n"
 		"the MAD was sent and where it ended, what it is, and why if it was dropped. It\n"
-		"ends with the fabric, or at Ctrl-C.\n",
-	.option_help = "      --host NODE          only what it sends, or is sent to it\n" DIR_HELP,
+		"ends with the fabric, or at Ctrl-C. A line that starts with # is no MAD. The\n"
+		"first is a heading, printed once the trace is attached: a script that has read\n"
+		"it will see every later MAD.\n",
+	.option_help =
+		"      --host NODE          only what NODE sends or is sent; default: all\n" DIR_HELP,
 	.example = "  madloom trace --host host003 | grep dropped\n",
 	.options = options,
 	.main = trace_main,

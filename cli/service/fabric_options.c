@@ -64,7 +64,10 @@ void fabric_option(struct fabric_options *options, const struct command *command
 
 void fabric_options_check(const struct fabric_options *options, const struct command *command)
 {
-	if (options->sm != SM_OPENSM && options->sm_arg_count)
-		usage_error(command, "--sm-arg is for OpenSM, which --sm %s does not start",
+	if (options->sm != SM_OPENSM && (options->sm_arg_count || options->sm_timeout))
+		usage_error(command, "%s is for OpenSM, which --sm %s does not start",
+			    options->sm_arg_count ? "--sm-arg" : "--sm-timeout",
 			    sm_kind_name(options->sm));
+	if (options->sm == SM_NONE && options->sm_host)
+		usage_error(command, "--sm-host is for a subnet manager, and --sm none has none");
 }

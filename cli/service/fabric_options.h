@@ -29,15 +29,17 @@ struct fabric_options {
 		NAME_MAP_OPTION
 #define FABRIC_HELP                                                                                  \
 	"  -t, --topology SOURCE    a file, - for standard input, or a generator:\n" GENERATORS_HELP \
-	"                           default: a small tree\n" NAME_MAP_HELP                           \
+	"                           default: fattree:4,2\n" NAME_MAP_HELP                            \
 	"      --sm KIND            opensm (the default); static, which sets LIDs and\n"             \
 	"                           routes at once but has no SA; or none\n"                         \
-	"      --sm-host NODE       where the subnet manager runs; may be NODE:PORT\n"               \
+	"      --sm-host NODE       where the subnet manager runs; may be NODE:PORT;\n"              \
+	"                           default: where the topology was discovered from,\n"              \
+	"                           else its first adapter\n"                                        \
 	"      --sm-arg ARG         one more argument for OpenSM; may be repeated\n"                 \
 	"      --sm-timeout SECONDS how long OpenSM may take to bring the subnet up;\n"              \
 	"                           default: 30, and 3 more for every 100 nodes\n"                   \
 	"      --pcap FILE          write every packet to FILE, for Wireshark\n"                     \
-	"      --seed N             of the faults' chances; default: 0\n"                            \
+	"      --seed N             the seed for faults that strike by chance; default: 0\n"         \
 	"      --timing KIND        instant (the default); or hardware, where hops and\n"            \
 	"                           agents take time and too many SMPs are dropped\n"
 

@@ -10,9 +10,10 @@
 struct report {
 	const struct samples *samples;
 	const struct graph *graph;
-	time_t time;
-	double seconds;	  /* that the sweep took */
-	size_t gaps;	  /* nodes and ports that did not answer */
+	struct timespec time; /* when the sweep ended */
+	double duration;      /* in seconds */
+	struct graph_gaps gaps;
+	size_t port_gaps; /* samples that are not whole */
 	bool is_repeated; /* one of several in one stream */
 	bool is_first;	  /* in its stream or file */
 	bool has_rates;	  /* or will have, after the first */
@@ -23,6 +24,11 @@ void report_table(const struct report *report, FILE *out);
 void report_csv(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);
 void report_prometheus(const struct report *report, FILE *out);
+
+static inline double report_timestamp(const struct report *report)
+{
+	return (double)report->time.tv_sec + (double)report->time.tv_nsec / (double)SECOND;
+}
 
 static inline const struct found_port *sample_port(const struct sample *sample)
 {

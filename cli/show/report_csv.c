@@ -31,7 +31,7 @@ static void print_names(FILE *out, uint32_t mask)
 
 static void print_header(const struct report *report, FILE *out)
 {
-	fputs("time,guid,node,port,lid,peer_guid,peer,peer_port", out);
+	fputs("timestamp_seconds,node_guid,node,port,lid,peer_node_guid,peer,peer_port", out);
 	for (unsigned i = 0; i < METRIC_COUNT; i++)
 		fprintf(out, ",%s", metrics[i].key);
 	fputs(",saturated", out);
@@ -44,7 +44,7 @@ static void print_row(const struct report *report, const struct sample *sample, 
 {
 	const struct found_port *port = sample_port(sample);
 
-	fprintf(out, "%lld,0x%016" PRIx64, (long long)report->time, sample->guid);
+	fprintf(out, "%.3f,0x%016" PRIx64, report_timestamp(report), sample->guid);
 	print_text(out, sample->node->description);
 	fprintf(out, ",%u,%u", sample->port, found_end_port(sample->node, sample->port)->lid);
 	if (port->peer) {

@@ -13,7 +13,7 @@ static void add_names(struct json_object *json, const char *key, uint32_t mask)
 
 static void add_place(struct json_object *json, const struct found_node *node, unsigned port)
 {
-	json_add_guid(json, "guid", node->by_guid.key);
+	json_add_guid(json, "node_guid", node->by_guid.key);
 	json_add_text(json, "node", node->description);
 	json_add_number(json, "port", port);
 }
@@ -35,7 +35,7 @@ static struct json_object *describe(const struct report *report, const struct sa
 	add_names(json, "saturated", sample->saturated);
 	if (!report->has_rates)
 		return json;
-	values = json_add(json, "rates", json_object_new_object());
+	values = json_add(json, "per_second", json_object_new_object());
 	for (unsigned i = 0; i < METRIC_COUNT; i++) {
 		char text[48];
 
@@ -52,8 +52,11 @@ void report_json(const struct report *report, FILE *out)
 {
 	const char *newline = report->is_repeated ? "" : "\n", *comma = "";
 
-	fprintf(out, "{\"time\":%lld,\"seconds\":%.3f,\"unanswered\":%zu,\"ports\":[",
-		(long long)report->time, report->seconds, report->gaps);
+	fprintf(out, "{\"timestamp_seconds\":%.3f,\"duration_seconds\":%.3f,",
+		report_timestamp(report), report->duration);
+	fprintf(out, "\"unanswered_nodes\":%zu,\"unanswered_links\":%zu,\"unanswered_ports\":%zu,",
+		report->gaps.nodes, report->gaps.links, report->port_gaps);
+	fputs("\"ports\":[", out);
 	for_each_sample(sample, report) {
 		struct json_object *json = describe(report, sample);
 

@@ -17,15 +17,14 @@ static void print_label(FILE *out, const char *name, const char *text)
 	putc_unlocked('"', out);
 }
 
-/* Leaves the braces open. */
+/* Leaves the braces open. A label that changed would start a new series, so the names last. */
 static void begin_line(FILE *out, const char *name, const char *suffix, const struct sample *sample)
 {
-	const struct found_port *port = sample_port(sample);
-
-	fprintf(out, "infiniband_port_%s%s{guid=\"0x%016" PRIx64 "\"", name, suffix, sample->guid);
-	print_label(out, "node", sample->node->description);
+	fprintf(out, "infiniband_port_%s%s{node_guid=\"0x%016" PRIx64 "\"", name, suffix,
+		sample->guid);
+	print_label(out, "node", sample->lasting_node);
 	fprintf(out, ",port=\"%u\"", sample->port);
-	print_label(out, "peer", port->peer ? port->peer->description : "");
+	print_label(out, "peer", sample->lasting_peer);
 }
 
 static void begin_gauge(FILE *out, const char *name, const char *help)
@@ -51,7 +50,12 @@ static void print_port_gauges(const struct report *report, FILE *out)
 	begin_gauge(out, "port_answered", "Whether the port's counters could be read.");
 	for_each_sample(sample, report) {
 		begin_line(out, "answered", "", sample);
-		fprintf(out, "} %d\n", sample->known != 0);
+		fprintf(out, "} %d\n", sample_is_whole(sample));
+	}
+	begin_gauge(out, "port_peer_answered", "Whether the node at the far end said what it is.");
+	for_each_sample(sample, report) {
+		begin_line(out, "peer_answered", "", sample);
+		fprintf(out, "} %d\n", sample_port(sample)->peer != NULL);
 	}
 	begin_gauge(out, "port_rate_bytes_per_second", "The nominal rate of the port's link.");
 	for_each_sample(sample, report) {
@@ -74,17 +78,31 @@ static void print_port_gauges(const struct report *report, FILE *out)
 	}
 }
 
+static void print_count(FILE *out, const char *name, const char *help, size_t count)
+{
+	begin_gauge(out, name, help);
+	fprintf(out, "infiniband_%s %zu\n", name, count);
+}
+
+static void print_seconds(FILE *out, const char *name, const char *help, double seconds)
+{
+	begin_gauge(out, name, help);
+	fprintf(out, "infiniband_%s %.3f\n", name, seconds);
+}
+
 void report_prometheus(const struct report *report, FILE *out)
 {
 	for (unsigned i = 0; i < METRIC_COUNT; i++)
 		print_counter(report, i, out);
 	print_port_gauges(report, out);
-	begin_gauge(out, "sweep_nodes", "The nodes that were found.");
-	fprintf(out, "infiniband_sweep_nodes %zu\n", report->graph->count);
-	begin_gauge(out, "sweep_unanswered", "The nodes and ports that did not answer.");
-	fprintf(out, "infiniband_sweep_unanswered %zu\n", report->gaps);
-	begin_gauge(out, "sweep_duration_seconds", "How long the sweep took.");
-	fprintf(out, "infiniband_sweep_duration_seconds %.3f\n", report->seconds);
-	begin_gauge(out, "sweep_timestamp_seconds", "When the sweep ended.");
-	fprintf(out, "infiniband_sweep_timestamp_seconds %lld\n", (long long)report->time);
+	print_count(out, "sweep_nodes", "The nodes that were found.", report->graph->count);
+	print_count(out, "sweep_unanswered_nodes",
+		    "The nodes that were found, but failed a later SMP.", report->gaps.nodes);
+	print_count(out, "sweep_unanswered_links",
+		    "The links whose far end did not say what it is.", report->gaps.links);
+	print_count(out, "sweep_unanswered_ports", "The ports whose counters could not be read.",
+		    report->port_gaps);
+	print_seconds(out, "sweep_duration_seconds", "How long the sweep took.", report->duration);
+	print_seconds(out, "sweep_timestamp_seconds", "When the sweep ended.",
+		      report_timestamp(report));
 }

@@ -92,7 +92,8 @@ void report_table(const struct report *report, FILE *out)
 		for (size_t i = 0; i < ARRAY_SIZE(widths); i++)
 			widths[i] = lengths[i] > widths[i] ? lengths[i] : widths[i];
 	}
-	if (report->has_rates && strftime(time, sizeof(time), "%F %T", localtime(&report->time)))
+	if (report->has_rates &&
+	    strftime(time, sizeof(time), "%F %T", localtime(&report->time.tv_sec)))
 		fprintf(out, "%s%s\n", report->is_first ? "" : "\n", time);
 	if (shown)
 		fprintf(out, "%-18s  %-*s  %-*s  %11s  %11s  ERRORS\n", "NODE GUID", widths[0],

@@ -1,10 +1,13 @@
 /* From what a discovery has found to a topology, which every format can write. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "cli/command.h"
 #include "cli/message.h"
 #include "cli/survey/graph.h"
 #include "topology/builder.h"
+#include "topology/name_map.h"
 
 static int add_node(struct builder *builder, const struct found_node *found)
 {
@@ -49,26 +52,59 @@ static int add_cables(struct builder *builder, const struct found_node *found)
 	return error;
 }
 
+static int begin(struct builder *builder, const struct graph *graph, struct log *log)
+{
+	int error = builder_init(builder, "the fabric", log);
+
+	builder->as_found = true;
+	for (size_t i = 0; i < graph->count && !error; i++)
+		error = add_node(builder, graph->nodes[i]);
+	return error;
+}
+
+static int fail(struct builder *builder, int error, bool is_bad_input)
+{
+	say("%s", error == -ENOMEM ? "out of memory" : builder->log->error);
+	topology_free(builder->topology);
+	return is_bad_input && error != -ENOMEM ? EXIT_USAGE : EXIT_FAILURE;
+}
+
 int graph_to_topology(const struct graph *graph, const char *name_map, struct topology **topology)
 {
 	struct log log = { .write = say_logged };
 	struct builder builder;
-	int error = builder_init(&builder, "the fabric", &log);
+	int error = begin(&builder, graph, &log);
 
-	builder.as_found = true;
-	builder.opts.name_map = name_map;
-	for (size_t i = 0; i < graph->count && !error; i++)
-		error = add_node(&builder, graph->nodes[i]);
+	*topology = NULL;
 	for (size_t i = 0; i < graph->count && !error; i++)
 		error = add_cables(&builder, graph->nodes[i]);
+	if (error)
+		return fail(&builder, error, false);
+	builder.opts.name_map = name_map;
 	builder.origin.node_guid = graph->nodes[0]->by_guid.key;
 	builder.origin.port_guid = found_end_port(graph->nodes[0], graph->own_port)->guid;
-	if (!error)
-		error = builder_finish(&builder);
-	*topology = error ? NULL : builder.topology;
-	if (!error)
-		return EXIT_SUCCESS;
-	say("%s", error == -ENOMEM ? "out of memory" : log.error);
+	error = builder_finish(&builder);
+	if (error)
+		return fail(&builder, error, name_map);
+	*topology = builder.topology;
+	return EXIT_SUCCESS;
+}
+
+/* The builder is not finished, or it would repeat its doubts at each of a monitor's discoveries. */
+int graph_rename(struct graph *graph, const char *name_map)
+{
+	struct log log = { .write = say_logged };
+	struct builder builder;
+	int error = begin(&builder, graph, &log);
+
+	if (error)
+		return fail(&builder, error, false);
+	error = name_map_apply(&builder, name_map);
+	if (error)
+		return fail(&builder, error, true);
+	for (size_t i = 0; i < graph->count; i++)
+		memcpy(graph->nodes[i]->description, builder.topology->nodes[i]->description,
+		       sizeof(graph->nodes[i]->description));
 	topology_free(builder.topology);
-	return EXIT_FAILURE;
+	return EXIT_SUCCESS;
 }

@@ -6,7 +6,8 @@
 #include "cli/survey/pacer.h"
 
 #define WINDOW_OPTION OPTION_VALUE("window", OPTION_WINDOW)
-#define WINDOW_HELP "      --window N           the most SMPs in flight; default: 16\n"
+#define WINDOW_HELP \
+	"      --window N           the most SMPs in flight in a discovery; default: 16\n"
 
 unsigned window_parse(const struct command *command);
 

@@ -143,11 +143,11 @@ static void say_silent_neighbour(const struct graph *graph, const struct found_n
 	say("the node behind port %u of %s%s: %s", number, found_name(node, name), path, cause);
 }
 
-size_t graph_say_gaps(const struct graph *graph)
+bool graph_say_gaps(const struct graph *graph, struct graph_gaps *gaps)
 {
 	char name[FOUND_NAME_MAX];
-	size_t gaps = 0;
 
+	*gaps = (struct graph_gaps){ 0 };
 	for (size_t i = 0; i < graph->count; i++) {
 		const struct found_node *node = graph->nodes[i];
 
@@ -155,14 +155,14 @@ size_t graph_say_gaps(const struct graph *graph)
 			say("%s, asked for %s: %s", found_name(node, name),
 			    mdl_attribute_find(MDL_CLASS_SMP, node->failed_attribute)->name,
 			    tool_failure(node->failure));
-			gaps++;
+			gaps->nodes++;
 		}
 		for (unsigned number = 1; number <= node->port_count; number++) {
 			if (node->ports[number].silence && !node->ports[number].peer) {
 				say_silent_neighbour(graph, node, number);
-				gaps++;
+				gaps->links++;
 			}
 		}
 	}
-	return gaps;
+	return gaps->nodes || gaps->links;
 }

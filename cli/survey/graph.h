@@ -77,10 +77,17 @@ void graph_sort(struct graph *graph);
 enum { FOUND_NAME_MAX = MDL_SIZEOF_NODE_DESCRIPTION + 32 };
 char *found_name(const struct found_node *node, char text[FOUND_NAME_MAX]);
 
-/* Says what did not answer. Returns how many that were. */
-size_t graph_say_gaps(const struct graph *graph);
+struct graph_gaps {
+	size_t nodes; /* that were found, but failed a later request */
+	size_t links; /* whose far end has not said what it is */
+};
 
-/* Says what failed, and returns an exit status. */
+/* Says what did not answer, and counts it. Returns whether there was any. */
+bool graph_say_gaps(const struct graph *graph, struct graph_gaps *gaps);
+
+/* These say what failed, and return an exit status. */
 int graph_to_topology(const struct graph *graph, const char *name_map, struct topology **topology);
+/* Replaces descriptions by the names in the file @name_map. */
+int graph_rename(struct graph *graph, const char *name_map);
 
 #endif

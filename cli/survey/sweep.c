@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/message.h"
 
@@ -71,6 +72,11 @@ struct agent_state {
 	bool refuses_wide; /* for the present port, or with skips[] for all */
 	int failure;
 };
+
+bool sample_is_whole(const struct sample *sample)
+{
+	return (sample->known & ERRORS) && (sample->known & DATA);
+}
 
 static uint64_t key_of(uint64_t guid, unsigned port)
 {
@@ -292,6 +298,14 @@ static void compare(struct sample *now, const struct sample *before)
 	}
 }
 
+static void keep_name(char *name, const struct found_node *node, const char *former)
+{
+	if (node && (node->has_description || *node->description))
+		memcpy(name, node->description, sizeof(node->description));
+	else if (former)
+		memcpy(name, former, sizeof(node->description));
+}
+
 int sweep_run(struct sweep *sweep)
 {
 	bool has_ended;
@@ -309,6 +323,9 @@ int sweep_run(struct sweep *sweep)
 	for (struct sample *now = sweep->now.all; now < sweep->now.all + sweep->now.count; now++) {
 		const struct sample *before = find(&sweep->before, now);
 
+		keep_name(now->lasting_node, now->node, before ? before->lasting_node : NULL);
+		keep_name(now->lasting_peer, now->node->ports[now->port].peer,
+			  before ? before->lasting_peer : NULL);
 		if (before)
 			compare(now, before);
 	}
@@ -361,7 +378,7 @@ size_t sweep_say_gaps(const struct sweep *sweep)
 	for (struct sample *now = sweep->now.all; now < sweep->now.all + sweep->now.count; now++) {
 		int failure = sweep->agents[now->node->index].failure;
 
-		if ((now->known & ERRORS) && (now->known & DATA))
+		if (sample_is_whole(now))
 			continue;
 		gaps++;
 		if (now->node != said && failure)

@@ -28,6 +28,9 @@ struct sample {
 	struct found_node *node; /* until the graph changes */
 	uint64_t guid;		 /* of the node */
 	uint8_t port;
+	/* The descriptions of both ends; of an end that now gives none, the last that it gave. */
+	char lasting_node[MDL_SIZEOF_NODE_DESCRIPTION + 1];
+	char lasting_peer[MDL_SIZEOF_NODE_DESCRIPTION + 1];
 	uint32_t known, saturated;
 	uint32_t narrow; /* read from PortCounters */
 	uint64_t values[METRIC_COUNT];
@@ -37,6 +40,9 @@ struct sample {
 	uint32_t has_rate, was_reset;
 	double rates[METRIC_COUNT];
 };
+
+/* Whether it has its data and its error counters. */
+bool sample_is_whole(const struct sample *sample);
 
 struct samples {
 	struct sample *all;
@@ -67,7 +73,7 @@ void sweep_forget_nodes(struct sweep *sweep);
 /* Whether a link has gone down, or a port has fallen silent, since the sweep before. */
 bool sweep_suggests_change(struct sweep *sweep);
 
-/* Says which nodes gave no counters for some port. Returns how many ports those are. */
+/* Says which nodes have a sample that is not whole. Returns how many samples those are. */
 size_t sweep_say_gaps(const struct sweep *sweep);
 
 #endif

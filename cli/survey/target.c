@@ -41,18 +41,16 @@ static bool scan_path(const char *text, struct mdl_address *to)
 	return !*text;
 }
 
-struct target target_parse(const struct command *command, const char *text, enum target_kind kind)
+struct target target_parse(const struct command *command, const char *text)
 {
 	struct target target = { .text = text };
 	const char *rest = text;
 	uint64_t number = 0;
 	bool valid;
 
-	if (kind == TARGET_PATH ||
-	    (kind == TARGET_ANY && text[0] == '0' && (!text[1] || text[1] == ','))) {
+	if (text[0] == '0' && (!text[1] || text[1] == ',')) {
 		valid = scan_path(text, &target.address);
-	} else if (kind == TARGET_GUID ||
-		   (!strncasecmp(text, "0x", 2) && strcspn(text, ":") > strlen("0xffff"))) {
+	} else if (strcspn(text, ":") > strlen("0xffff")) {
 		valid = scan_number(&rest, 16, UINT64_MAX, &target.guid) && !*rest && target.guid;
 	} else {
 		valid = scan_number(&rest, 10, MDL_LID_UNICAST_MAX, &number) && number &&
@@ -62,7 +60,7 @@ struct target target_parse(const struct command *command, const char *text, enum
 	if (!valid)
 		usage_error(
 			command,
-			"\"%s\" is no LID (1 to 49151), GUID (0x and 16 digits) or directed route (as 0,1,7)",
+			"\"%s\" is no LID (1 to 49151), GUID (16 hexadecimal digits) or directed route (as 0,1,7)",
 			text);
 	return target;
 }

@@ -4,8 +4,6 @@
 
 #include "cli/survey/tool.h"
 
-enum target_kind { TARGET_ANY, TARGET_PATH, TARGET_GUID };
-
 struct target {
 	const char *text;
 	uint64_t guid; /* 0 if @address is given instead */
@@ -13,7 +11,7 @@ struct target {
 };
 
 /* Reads a LID, a GUID, a directed route such as 0,1,7, or a LID and a route from it: 12:0,7. */
-struct target target_parse(const struct command *command, const char *text, enum target_kind kind);
+struct target target_parse(const struct command *command, const char *text);
 
 /*
  * Gives a target that has a GUID its address; if @needs_lid, one that is a plain LID. Says what

@@ -8,6 +8,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "cli/client/environment.h"
 #include "cli/message.h"
 #include "cli/process.h"
 #include "cli/source.h"
@@ -60,7 +61,8 @@ int tool_start(struct tool *tool, const struct command *command)
 	if (tool->topology) {
 		int status = source_open_fabric(
 			tool->context,
-			MDL_OPTS(mdl_fabric_opts, .topology = tool->topology, .host = tool->host,
+			MDL_OPTS(mdl_fabric_opts, .topology = tool->topology,
+				 .host = tool->host ? tool->host : environment_host(),
 				 .flags = MDL_FABRIC_REAL_TIME),
 			NULL, &tool->fabric);
 

@@ -21,19 +21,32 @@ struct tool {
 	int signal; /* that has asked us to end, or 0 */
 };
 
-#define TOOL_SHORT_OPTIONS "C:P:y:t:"
-#define TOOL_OPTIONS                                                                    \
-	OPTION_VALUE("Ca", 'C'), OPTION_VALUE("Port", 'P'), OPTION_VALUE("m_key", 'y'), \
-		OPTION_VALUE("timeout", 't'), OPTION_VALUE("retries", OPTION_RETRIES),  \
-		OPTION_VALUE("topology", OPTION_TOPOLOGY), HOST_OPTION
-#define TOOL_HELP                                                                        \
-	"  -C, --Ca DEVICE          the adapter; default: one with an Active port\n"     \
-	"  -P, --Port NUMBER        its port\n"                                          \
-	"  -y, --m_key KEY          the M_Key for SMPs\n"                                \
-	"  -t, --timeout MS         how long to wait for each try\n"                     \
-	"      --retries N          how many tries follow the first\n"                   \
-	"      --topology SOURCE    use a fabric inside this process, which has no SA\n" \
-	"      --host NODE          with --topology: where on it to attach\n"
+/* A command lists only the groups that it heeds. The long names are the stock tools' too. */
+#define PORT_SHORT_OPTIONS "C:P:"
+#define PORT_OPTIONS OPTION_VALUE("Ca", 'C'), OPTION_VALUE("Port", 'P')
+#define PORT_HELP                                                                           \
+	"  -C, --Ca DEVICE          the adapter, such as mlx5_0\n"                          \
+	"  -P, --Port NUMBER        its port; default: the first Active InfiniBand port,\n" \
+	"                           else one with a link\n"
+
+#define TRIES_SHORT_OPTIONS "t:"
+#define TRIES_OPTIONS OPTION_VALUE("timeout", 't'), OPTION_VALUE("retries", OPTION_RETRIES)
+#define TRIES_HELP(timeout, retries)                                                        \
+	"  -t, --timeout MS         how long to wait for each try; default: " #timeout "\n" \
+	"      --retries N          how many tries follow the first; default: " #retries "\n"
+
+#define EMBEDDED_OPTIONS OPTION_VALUE("topology", OPTION_TOPOLOGY), HOST_OPTION
+#define EMBEDDED_HELP                                                                       \
+	"      --topology SOURCE    instead of an adapter, use a simulated fabric inside\n" \
+	"                           this process, which has no SA; SOURCE is as for topo\n" \
+	"      --host NODE          with --topology: where to attach, as for run\n"
+
+/* All of those, and the M_Key, for a command that sends SMPs. */
+#define TOOL_SHORT_OPTIONS PORT_SHORT_OPTIONS TRIES_SHORT_OPTIONS "y:"
+#define TOOL_OPTIONS PORT_OPTIONS, TRIES_OPTIONS, EMBEDDED_OPTIONS, OPTION_VALUE("m_key", 'y')
+#define TOOL_HELP(timeout, retries)                                                         \
+	PORT_HELP "  -y, --m_key KEY          the M_Key for SMPs; default: 0\n" TRIES_HELP( \
+		timeout, retries) EMBEDDED_HELP
 
 /* Takes in the option that option_next() has just returned, if it is one of TOOL_OPTIONS. */
 void tool_option(struct tool *tool, const struct command *command, int code);

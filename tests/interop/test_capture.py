@@ -142,3 +142,12 @@ def test_trace_of_one_host_shows_the_answers_that_never_reach_it(madloom):
         '"host005 mlx5_0":1 -> "host005 mlx5_0":1 SubnGetResp(NodeInfo) slid=5 dlid=2'
         " dropped: a fault drops it",
         "spine1:0 -> spine1:1 SubnGetResp(NodeInfo) path=0,1,3 dropped: a fault drops it"}
+
+
+def test_trace_that_has_printed_its_heading_misses_nothing(madloom):
+    fabric = madloom.serve("--sm", "static")
+    trace = fabric.trace()
+    assert trace.stdout == "# seconds from -> to MAD\n"
+    assert answers(fabric, 3)
+    fabric.stop()
+    assert re.findall(r" (\w+)\(", trace.output()) == ["SubnGet", "SubnGetResp"]

@@ -40,12 +40,60 @@ def test_every_command_has_help_with_an_example(madloom):
     (["serve", *STATIC, "--sm-arg", "-V"], 2, "--sm-arg"),
     (["status", "--json=yes"], 2, "--json takes no value"),
     (["status", "-x"], 2, "-x"),
+    (["status", "--json", "-xy"], 2, "unknown option -x"),
+    (["status", "--colour=no"], 2, "unknown option --colour;"),
+    (["counters", "-t"], 2, "-t needs a value"),
+    (["--version", "--json"], 2, '"--json"'),
     (["stop", "\033[2J"], 2, r'"\x1b[2J"'),
 ], ids=lambda value: ascii(" ".join(value)) if isinstance(value, list) else "")
 def test_bad_usage_is_named_and_points_to_the_help(madloom, arguments, status, cause):
     result = madloom.call(*arguments)
     assert (result.status, result.stdout) == (status, "")
     assert cause in result.stderr and "--help" in result.stderr
+
+
+@pytest.mark.parametrize("arguments, meant", [
+    (["status", "--js"], "--json"),
+    (["status", "--js=1"], "--json"),
+    (["status", "--he"], "--help"),
+    (["status", "--di"], "--dir"),
+    (["status", "--di", "--dir"], "--dir"),
+    (["status", "--di=x"], "--dir"),
+    (["topo", "fattree:4,2", "--form", "json"], "--format"),
+    (["serve", "--sm-", "x"], "--sm-host or --sm-arg or --sm-timeout"),
+], ids=str)
+def test_abbreviation_is_refused_with_the_full_name(madloom, arguments, meant):
+    result = madloom.call(*arguments)
+    assert (result.status, result.stdout) == (2, "")
+    assert f"write {meant} in full" in result.stderr
+
+
+@pytest.mark.parametrize("words, cause", [
+    ("ports -y 1", "unknown option -y"),
+    ("ports -t 1", "unknown option -t"),
+    ("ports --retries 1", "unknown option --retries"),
+    ("join -y 1 ff15::1", "unknown option -y"),
+    ("join --topology fattree:4,2 ff15::1", "unknown option --topology"),
+    ("join --host host001 ff15::1", "unknown option --host"),
+    ("query -y 1 NodeRecord", "-y is for SMPs"),
+    ("query --smkey 1 NodeInfo", "--smkey is for the SA"),
+    ("query --topology fattree:4,2 NodeRecord", "has no SA"),
+    ("query --list --json", "--list takes no other"),
+    ("counters --every 1 --node-name-map -", "regular file"),
+    ("counters --every 1 --node-name-map /dev/stdin", "regular file"),
+    ("serve --sm static --sm-timeout 5", "--sm-timeout is for OpenSM"),
+    ("serve --sm none --sm-host host002", "--sm none has none"),
+])
+def test_option_that_could_not_be_heeded_is_refused(madloom, words, cause):
+    result = madloom.call(*words.split())
+    assert (result.status, result.stdout) == (2, "")
+    assert cause in result.stderr
+
+
+def test_ctl_takes_its_directory_after_its_words_too(madloom):
+    fabric = madloom.serve(*STATIC)
+    madloom.output("ctl", "fault", "drop", "--count", 1, "--dir", fabric.directory)
+    assert "drop" in fabric.ctl("fault", "list")
 
 
 def test_options_after_the_command_are_its_own(madloom):
@@ -128,6 +176,7 @@ def test_sim_host_is_the_default_host(madloom):
     madloom.environment["SIM_HOST"] = "store"
     assert madloom.output("run", "-t", LAB, *STATIC, "--", "ibstat", "-l") == "mlx4_0\n"
     assert madloom.serve("-t", LAB, *STATIC).exec("ibstat", "-l") == "mlx4_0\n"
+    assert "store mlx4_0" in madloom.output("ports", "--topology", LAB)
 
 
 def test_installation_may_move_to_a_path_that_ld_preload_cannot_hold(madloom):

@@ -67,7 +67,7 @@ def test_counters_agree_with_perfquery(madloom, path):
     chosen = chance.sample(range(len(ports)), 12)
     script = fabric.start(MADLOOM, "ctl")
     for port in (ports[i] for i in chosen):
-        place = f"{port['guid']}:{port['port']}"
+        place = f"{port['node_guid']}:{port['port']}"
         for name in NAMES.values():
             script.tell(f"counter set {place} {name} {chance.randrange(15)}")
         for name, _ in TRAFFIC.values():
@@ -113,7 +113,7 @@ def test_promtool_accepts_hostile_descriptions(madloom):
     check = subprocess.run(["promtool", "check", "metrics"], input=text.encode(),
                            capture_output=True)
     assert (check.returncode, check.stdout + check.stderr) == (0, b"")
-    labels = 'guid="0x0000000000100000",node="say \\"hi\\" mlx5_0",port="1",peer="sw"'
+    labels = 'node_guid="0x0000000000100000",node="say \\"hi\\" mlx5_0",port="1",peer="sw"'
     assert f"\ninfiniband_port_symbol_errors_total{{{labels}}} 65535\n" in text
     assert f'\ninfiniband_port_saturated{{{labels},counter="symbol_errors"}} 1\n' in text
 
@@ -132,9 +132,9 @@ def test_traffic_is_reported_at_its_rate(fabric):
     fabric.ctl("traffic", "host003:1", 2_000_000_000)
     monitor = Monitor(fabric)
     report = monitor.wait_for(lambda report: all(
-        report[port]["rates"].get(key) == pytest.approx(2e9, rel=0.01)
+        report[port]["per_second"].get(key) == pytest.approx(2e9, rel=0.01)
         for port, key in ((("host003", 1), "transmit_bytes"), (("leaf2", 1), "receive_bytes"))))
-    assert report["host003", 1]["rates"]["receive_bytes"] < 1e6
+    assert report["host003", 1]["per_second"]["receive_bytes"] < 1e6
 
 
 def test_reset_by_someone_else_gives_no_negative_rate(fabric):
@@ -143,9 +143,9 @@ def test_reset_by_someone_else_gives_no_negative_rate(fabric):
     monitor.wait_for(lambda report: report)
     fabric.exec("perfquery", "-R", LEAF1, 2)
     report = monitor.wait_for(lambda report: "receive_errors" in report["leaf1", 2]["reset"])
-    assert "receive_errors" not in report["leaf1", 2]["rates"]
+    assert "receive_errors" not in report["leaf1", 2]["per_second"]
     assert all(rate >= 0 for report in monitor.reports() for port in report.values()
-               for rate in port["rates"].values())
+               for rate in port["per_second"].values())
 
 
 def test_monitor_keeps_the_topology_until_it_changes(madloom):
@@ -184,6 +184,59 @@ def test_silent_pma_is_named_and_the_rest_reported(fabric):
             if not port["counters"]} == {"leaf2"}
 
 
+@pytest.mark.parametrize("words, counts", [
+    ("node mute host003", {"nodes": 0, "links": 1, "ports": 0}),
+    ("fault status 0x1c --at leaf2:0 --attr SwitchInfo", {"nodes": 1, "links": 0, "ports": 0}),
+    ("fault status 0x1c --at leaf2:0 --class pma", {"nodes": 0, "links": 0, "ports": 4}),
+    ("fault status 1 --at leaf2:0 --attr PortCountersExtended",
+     {"nodes": 0, "links": 0, "ports": 4})], ids=["link", "node", "ports", "half of each port"])
+def test_nodes_links_and_ports_that_do_not_answer_are_counted_apart(fabric, words, counts):
+    fabric.ctl(words)
+    as_json, as_metrics = (fabric.start(MADLOOM, "counters", "--format", name).finish()
+                           for name in ("json", "prometheus"))
+    assert (as_json.status, as_metrics.status) == (1, 1)
+    for what, count in counts.items():
+        assert json.loads(as_json.stdout)[f"unanswered_{what}"] == count
+        assert f"\ninfiniband_sweep_unanswered_{what} {count}\n" in as_metrics.stdout
+    assert len(re.findall(r"_port_answered{.*} 0", as_metrics.stdout)) == counts["ports"]
+    assert len(re.findall(r"_port_peer_answered{.*} 0", as_metrics.stdout)) == counts["links"]
+
+
+def test_series_keep_their_labels_while_nodes_are_silent(madloom, fabric):
+    def series():
+        return set(re.findall(r"^infiniband_port_link_downed_total({.*})", path.read_text(), re.M))
+
+    path = madloom.home / "infiniband.prom"
+    fabric.start(MADLOOM, "counters", "--every", 0.05, "--format", "prometheus", "-o", path)
+    wait_for(path.exists)
+    before = series()
+    fabric.ctl("fault", "status", "0x1c", "--at", "leaf2:0", "--attr", "NodeDescription")
+    fabric.ctl("node", "mute", "host003")
+    wait_for(lambda: "_unanswered_links 1" in path.read_text())
+    first = path.read_text()
+    wait_for(lambda: path.read_text() != first)
+
+    assert series() == {labels for labels in before if 'node="host003' not in labels}
+    assert re.findall(r"_peer_answered{.*?,(.*)} 0", path.read_text()) == [
+        'node="leaf2",port="1",peer="host003 mlx5_0"']
+
+
+@pytest.mark.parametrize("name", ["table", "json", "csv", "prometheus"])
+def test_node_name_map_renames_both_ends_of_a_link(madloom, fabric, name):
+    names = write(madloom, "names", '0x0002c90200000004 "rack7-top"\n0x1234 "elsewhere"\n')
+    plain, mapped = (fabric.exec(MADLOOM, "counters", "--all", "--format", name, *options)
+                     for options in ([], ["--node-name-map", names]))
+    assert "leaf2" not in mapped and mapped.count("rack7-top") == plain.count("leaf2") >= 8
+
+
+@pytest.mark.parametrize("tool", ["counters", "discover"])
+def test_wrong_node_name_map_is_bad_input(madloom, fabric, tool):
+    names = write(madloom, "names", '0x1 "one"\nleaf2 "two"\n')
+    result = fabric.start(MADLOOM, tool, "--node-name-map", names).finish()
+    assert (result.status, result.stdout) == (2, "")
+    assert "names:2: expected a node GUID" in result.stderr
+
+
 def test_output_file_is_always_whole(madloom, fabric):
     path = madloom.home / "textfile" / "infiniband.prom"
     path.parent.mkdir()
@@ -194,7 +247,7 @@ def test_output_file_is_always_whole(madloom, fabric):
 
     def has_seen_enough():
         text = path.read_text()
-        assert re.search(r"\ninfiniband_sweep_timestamp_seconds \d+\n$", text)
+        assert re.search(r"\ninfiniband_sweep_timestamp_seconds \d+\.\d{3}\n$", text)
         versions.add(text)
         return len(versions) > 20
 

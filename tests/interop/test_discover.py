@@ -61,7 +61,7 @@ def test_muted_node_costs_one_request_and_is_named(with_muted_hosts, tool):
     result = with_muted_hosts.start(MADLOOM, tool, "--json").finish()
     found = json.loads(result.stdout)
     assert result.status == 1
-    assert len({entry["guid"] for entry in found.get("nodes") or found["ports"]}) == 692
+    assert len(found.get("nodes") or {port["node_guid"] for port in found["ports"]}) == 692
     assert len(re.findall(r'port \d+ of "leaf\d+".*: no answer', result.stderr)) == 10
 
     with_muted_hosts.stop()

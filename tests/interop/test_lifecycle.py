@@ -107,7 +107,7 @@ def test_only_its_user_can_enter_a_fabrics_directory(madloom):
 
 def test_status_and_exec_inside_run_use_its_fabric(madloom):
     inside = ["run", "-t", LAB, "--", madloom.program]
-    assert json.loads(madloom.output(*inside, "status", "--json"))["nodes"] == 8
+    assert json.loads(madloom.output(*inside, "status", "--json"))["node_count"] == 8
     assert madloom.output(*inside, "exec", "--host", "store", "--", "ibstat", "-l") == "mlx4_0\n"
 
 

@@ -21,7 +21,8 @@ def lab(module_madloom):
 
 
 def query(fabric, *words):
-    return json.loads(fabric.exec(MADLOOM, "query", "--json", *words))
+    answer = json.loads(fabric.exec(MADLOOM, "query", "--json", *words))
+    return answer["records"] if words[0].endswith("Record") else answer
 
 
 def number(value):
@@ -65,8 +66,8 @@ def test_query_agrees_with_smpquery_and_saquery(madloom, path):
 
 
 @pytest.mark.parametrize("target", [
-    [STORE2.lid], [f"{STORE2.guid:#018x}"], ["-G", f"{STORE2.guid:x}"], ["0,1,7,1"],
-    ["-D", "0,1,7,1"], [f"{CORE.lid}:0,7,1"]], ids=str)
+    [STORE2.lid], [f"{STORE2.guid:#018x}"], [f"{STORE2.guid:016x}"], [f"{STORE2.guid:x}"],
+    ["0,1,7,1"], [f"{CORE.lid}:0,7,1"]], ids=str)
 def test_node_is_reached_by_lid_guid_or_route(lab, target):
     assert number(query(lab, "NodeInfo", *target)["PortGuid"]) == STORE2.guid
 
@@ -121,7 +122,6 @@ def test_every_listed_attribute_can_be_asked_for(lab):
     (["NodeRecord", "Colour=1"], 2, "it can by Lid"),
     (["NodeRecord", "LID=70000"], 2, "too large"),
     (["NodeRecord", "LID=1", "lid=2"], 2, "given twice"),
-    (["NodeRecord", "-G"], 2, "TARGET"),
     (["ClassPortInfo", "--class", "sa", "BaseVersion=1"], 2, "takes no FIELD=VALUE"),
     (["NodeInfo", "0,300"], 2, "0,300"),
     (["NodeInfo", "-C", "mlx9_9"], 1, "mlx9_9"),
@@ -141,9 +141,9 @@ def test_without_an_sa_it_says_what_to_do(madloom, manager):
 
 @pytest.mark.parametrize("host", ["alpha", "store", "core"])
 def test_ports_agrees_with_ibstat(lab, host):
-    ours = json.loads(lab.exec(MADLOOM, "ports", "--json", host=host))
+    ours = json.loads(lab.exec(MADLOOM, "ports", "--json", host=host))["ports"]
     assert [(port["device"], port["port"], port["state"], port["lid"], port["sm_lid"],
-             port["link_layer"], port["guid"]) for port in ours] == [
+             port["link_layer"], port["port_guid"]) for port in ours] == [
         (name, key, port["State"], int(port["Base lid"]), int(port["SM lid"]),
          port["Link layer"], port["Port GUID"])
         for name, device in parse.ibstat(lab.exec("ibstat", host=host)).items()

@@ -21,7 +21,7 @@ def test_full_subnet_is_routed_and_discovered_within_320_mb(madloom):
     text = subprocess.check_output([sys.executable, FATTREE, "64", "3", "43"])
     path = write(madloom, "full", text)
     fabric = madloom.serve("-t", path, "--sm", "static")
-    assert fabric.status()["nodes"] == 47_808
+    assert fabric.status()["node_count"] == 47_808
     assert fabric.exec(MADLOOM, "discover", "--diff", path) == ""
     # Each port's counters are read by its LID.
     assert fabric.exec(MADLOOM, "counters") == "0 of 264192 ports have errors\n"

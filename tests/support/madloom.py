@@ -112,10 +112,10 @@ class Fabric:
         return self._madloom.output("ctl", "--dir", self.directory, *words)
 
     def trace(self, host=None):
-        """Start a `madloom trace`, which has shown a NodeInfo or two by the time it is returned."""
+        """Start a `madloom trace`, and return once its heading shows that it is attached."""
         trace = self._madloom.start("trace", "--dir", self.directory,
                                     *(["--host", host] if host else []))
-        wait_for(lambda: self.exec("smpquery", "-D", "nodeinfo", "0,1", host=host) and trace.stdout)
+        trace.first_line()
         return trace
 
     def status(self):

@@ -1,0 +1,126 @@
+"""The names that scripts depend on. A release may add to these lists, and never takes away."""
+
+import json
+import re
+import time
+
+import pytest
+
+from support.paths import MADLOOM
+
+FABRIC = "-t --topology --node-name-map --sm --sm-host --sm-arg --sm-timeout --pcap --seed --timing"
+OUTPUT = "--format --json -o --output --node-name-map"
+PORT, TRIES, EMBEDDED = "-C --Ca -P --Port", "-t --timeout --retries", "--topology --host"
+TOOL = f"{PORT} -y --m_key {TRIES} {EMBEDDED}"
+OPTIONS = {
+    "run": f"{FABRIC} --host --dir",
+    "serve": f"{FABRIC} --detach --dir",
+    "exec": "--host --dir",
+    "status": "--json --dir",
+    "stop": "--dir",
+    "sysfs": "--host --dir",
+    "ctl": "--dir",
+    "trace": "--host --dir",
+    "topo": f"{OUTPUT} --diff",
+    "ports": f"--json {PORT} {EMBEDDED}",
+    "discover": f"{OUTPUT} --diff --window {TOOL}",
+    "counters": f"{OUTPUT} --all --every --count --window {TOOL}",
+    "query": f"--list --json --class --smkey {TOOL}",
+    "join": f"--state --force {PORT} {TRIES}",
+}
+EVERY_OPTION = sorted(set(" ".join(OPTIONS.values()).split()) | {"-D", "-G", "-l"})
+
+COUNTERS = """
+    transmit_bytes receive_bytes transmit_packets receive_packets unicast_transmit_packets
+    unicast_receive_packets multicast_transmit_packets multicast_receive_packets symbol_errors
+    link_error_recoveries link_downed receive_errors receive_remote_physical_errors
+    receive_switch_relay_errors transmit_discards transmit_constraint_errors
+    receive_constraint_errors local_link_integrity_errors excessive_buffer_overrun_errors
+    vl15_dropped transmit_wait qp1_dropped
+""".split()
+SWEEP = "timestamp_seconds duration_seconds unanswered_nodes unanswered_links unanswered_ports"
+TWICE = ["--every", 0.01, "--count", 2]
+
+
+@pytest.fixture(scope="module")
+def fabric(module_madloom):
+    return module_madloom.serve()
+
+
+def assert_keys(found, names):
+    assert sorted(found) == sorted(names.split())
+
+
+def test_commands(madloom):
+    assert re.findall(r"^  (\w+)  +\w", madloom.output("--help"), re.M) == list(OPTIONS)
+
+
+@pytest.mark.parametrize("command", OPTIONS)
+def test_options_are_those_in_the_help(madloom, command):
+    heads = re.findall(r"^  (?:(-\w), |    )(--[\w-]+)",
+                       madloom.output(command, "--help").partition("Options:")[2], re.M)
+    assert_keys([name for head in heads for name in head if name], f"{OPTIONS[command]} -h --help")
+
+    # The last argument keeps a command from starting, whether or not the option takes a value.
+    def is_known(option):
+        refusal = madloom.call(command, option, "-_", "-_").stderr
+        return f"unknown option {option};" not in refusal and "abbreviation" not in refusal
+
+    assert_keys(filter(is_known, EVERY_OPTION), OPTIONS[command])
+
+
+def test_status_keys(fabric):
+    status = fabric.status()
+    held = "agents sends mads address_handles"
+    assert_keys(status, "pid directory node_count sm live clients")
+    assert_keys(status["sm"], "kind pid node")
+    assert_keys(status["live"], f"clients {held}")
+    assert_keys(status["clients"][0], f"pid command node device port kind unread {held}")
+
+
+def test_status_names_no_node_for_a_manager_that_is_not_there(madloom):
+    assert madloom.serve("--sm", "none").status()["sm"] == {
+        "kind": "none", "pid": None, "node": None}
+
+
+def test_ports_keys(fabric):
+    found = json.loads(fabric.exec(MADLOOM, "ports", "--json"))
+    assert_keys(found, "ports")
+    assert_keys(found["ports"][0], "device port state physical_state rate lid lmc sm_lid "
+                                   "link_layer port_guid node_guid node")
+
+
+def test_query_keys(fabric):
+    assert_keys(json.loads(fabric.exec(MADLOOM, "query", "--json", "NodeRecord")), "records")
+
+
+def test_counters_keys(fabric):
+    began = time.time()
+    found = json.loads(fabric.exec(MADLOOM, "counters", "--json", *TWICE).splitlines()[1])
+    assert_keys(found, f"{SWEEP} ports")
+    assert began < found["timestamp_seconds"] < time.time() + 0.001
+    port = found["ports"][0]
+    assert_keys(port, "node_guid node port lid peer counters saturated per_second reset")
+    assert_keys(port["peer"], "node_guid node port")
+    assert set(port["per_second"]) == set(port["counters"]) <= set(COUNTERS)
+
+
+def test_counters_columns(fabric):
+    once = ["timestamp_seconds", "node_guid", "node", "port", "lid", "peer_node_guid", "peer",
+            "peer_port", *COUNTERS, "saturated"]
+    repeated = [*once, *(f"{key}_per_second" for key in COUNTERS), "reset"]
+    for options, columns in (([], once), (TWICE, repeated)):
+        lines = fabric.exec(MADLOOM, "counters", "--format", "csv", *options).splitlines()
+        assert lines[0].split(",") == columns
+        assert {line.count(",") for line in lines} == {len(columns) - 1}
+
+
+def test_counters_metrics(fabric):
+    text = fabric.exec(MADLOOM, "counters", "--format", "prometheus")
+    gauges = "answered peer_answered rate_bytes_per_second saturated"
+    assert dict(re.findall(r"^# TYPE infiniband_(\w+) (\w+)", text, re.M)) == {
+        **{f"port_{key}_total": "counter" for key in COUNTERS},
+        **{f"port_{name}": "gauge" for name in gauges.split()},
+        **{f"sweep_{name}": "gauge" for name in ["nodes", *SWEEP.split()]}}
+    assert {tuple(re.findall(r'(\w+)="', labels)) for labels in re.findall(r"{.*}", text)} == {
+        ("node_guid", "node", "port", "peer")}
