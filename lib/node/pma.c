@@ -112,7 +112,8 @@ static uint16_t show(struct node_request *request, const struct view *views, siz
 	memset(data + 4, 0, DATA_SIZE - 4);
 	if (select2)
 		mdl_field_set(data, select2, mask2);
-	for (const struct view *view = views; view < views + count; view++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct view *view = &views[i];
 		uint64_t sum = 0;
 
 		for (uint64_t number = first; number <= last; number++) {
