@@ -2,7 +2,7 @@
 # it once over each file in inputs/NAME. With MADLOOM_FUZZ it is also a libFuzzer program.
 function(madloom_fuzz name)
   cmake_parse_arguments(arg "" "" LINKS ${ARGN})
-  add_executable(fuzz_${name} ${name}.c ${arg_UNPARSED_ARGUMENTS})
+  add_executable(fuzz_${name} ${name}.c file.c ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(fuzz_${name} PRIVATE ${arg_LINKS})
   madloom_sanitize(fuzz_${name})
   if(MADLOOM_FUZZ)
@@ -21,3 +21,18 @@ madloom_fuzz(json topology.c LINKS madloom_formats)
 madloom_fuzz(name_map topology.c LINKS madloom_formats)
 madloom_fuzz(port_list topology.c LINKS madloom_formats)
 madloom_fuzz(records topology.c LINKS madloom_formats)
+
+add_library(fuzz_harness STATIC harness/administrator.c harness/checks.c harness/compose.c
+  harness/forger.c harness/input.c harness/nodes.c harness/served.c harness/world.c)
+target_include_directories(fuzz_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(fuzz_harness PUBLIC madloom_server)
+madloom_sanitize(fuzz_harness)
+if(MADLOOM_FUZZ)
+  # The paths through the checks lead the fuzzer nowhere, and tracing them is dear.
+  set_source_files_properties(harness/checks.c harness/forger.c harness/world.c
+    PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+endif()
+
+foreach(name ctl pma protocol ring rmpp sa sma)
+  madloom_fuzz(${name} LINKS fuzz_harness)
+endforeach()

@@ -9,6 +9,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* The path of a file that holds @data, until the next call. */
+const char *fuzz_file(const void *data, size_t size);
+
 /* Unlike assert(), it holds in every build. */
 #define require(condition)                                                              \
 	do {                                                                            \

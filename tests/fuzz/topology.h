@@ -5,9 +5,6 @@
 #include "formats/formats.h"
 #include "fuzz.h"
 
-/* The path of a file that holds @data, until the next call. */
-const char *fuzz_file(const void *data, size_t size);
-
 /*
  * Both abort unless a refusal has a cause, and what loads keeps the promises of a topology and
  * survives each writer. The first goes through the choice of encoding and reader. The second does
