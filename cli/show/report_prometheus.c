@@ -20,8 +20,7 @@ static void print_label(FILE *out, const char *name, const char *text)
 /* Leaves the braces open. A label that changed would start a new series, so the names last. */
 static void begin_line(FILE *out, const char *name, const char *suffix, const struct sample *sample)
 {
-	fprintf(out, "infiniband_port_%s%s{node_guid=\"0x%016" PRIx64 "\"", name, suffix,
-		sample->guid);
+	fprintf(out, "infiniband_port_%s%s{guid=\"0x%016" PRIx64 "\"", name, suffix, sample->guid);
 	print_label(out, "node", sample->lasting_node);
 	fprintf(out, ",port=\"%u\"", sample->port);
 	print_label(out, "peer", sample->lasting_peer);

@@ -113,7 +113,7 @@ def test_promtool_accepts_hostile_descriptions(madloom):
     check = subprocess.run(["promtool", "check", "metrics"], input=text.encode(),
                            capture_output=True)
     assert (check.returncode, check.stdout + check.stderr) == (0, b"")
-    labels = 'node_guid="0x0000000000100000",node="say \\"hi\\" mlx5_0",port="1",peer="sw"'
+    labels = 'guid="0x0000000000100000",node="say \\"hi\\" mlx5_0",port="1",peer="sw"'
     assert f"\ninfiniband_port_symbol_errors_total{{{labels}}} 65535\n" in text
     assert f'\ninfiniband_port_saturated{{{labels},counter="symbol_errors"}} 1\n' in text
 

@@ -123,4 +123,4 @@ def test_counters_metrics(fabric):
         **{f"port_{name}": "gauge" for name in gauges.split()},
         **{f"sweep_{name}": "gauge" for name in ["nodes", *SWEEP.split()]}}
     assert {tuple(re.findall(r'(\w+)="', labels)) for labels in re.findall(r"{.*}", text)} == {
-        ("node_guid", "node", "port", "peer")}
+        ("guid", "node", "port", "peer")}
