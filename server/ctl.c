@@ -8,7 +8,6 @@
 #include "control/control.h"
 #include "server/client.h"
 
-#define PATIENCE (60 * SECOND)
 #define PATIENCE_PER_NODE (30 * MILLISECOND)
 
 struct waiting {
@@ -64,7 +63,8 @@ static int start_waiting(struct connection *connection, struct control_wait wait
 	if (!waiting)
 		return log_failure(server_log(server), -ENOMEM, "no memory to wait");
 	if (!wait.span)
-		wait.span = PATIENCE + PATIENCE_PER_NODE * server->fabric->topology->node_count;
+		wait.span =
+			WAIT_UP_PATIENCE + PATIENCE_PER_NODE * server->fabric->topology->node_count;
 	object_init(&waiting->object, &waiting_type, &connection->object);
 	waiting->connection = connection;
 	waiting->wait = wait;

@@ -16,6 +16,7 @@ struct server {
 	struct watch listener;
 	int spare; /* a descriptor to give up, so as to refuse a client when there is no other */
 	pid_t sm_pid;
+	uint64_t probes; /* our own questions to the SA, which are no sign of its life */
 
 	struct list clients; /* until they are freed, so that a leak shows in the status */
 	struct list listening;
@@ -58,7 +59,7 @@ void connection_reply(struct connection *connection, int error, const char *text
 /* command.c: @words ends with NULL. It leads to one connection_reply(), now or later. */
 void command_run(struct connection *connection, char **words);
 
-/* listen.c: runs server->listen. */
+/* rings.c: runs server->listen. */
 void listen_once(struct task *task);
 
 /* status.c: returns JSON for the caller to free, or NULL. */

@@ -78,7 +78,6 @@ static bool probe(struct readiness *wait, struct node_port *at)
 		.retries = MDL_NONE,
 	};
 	struct registration registration = agent_registration(&opts);
-	uint64_t *packets = &wait->server->fabric->packets_sent;
 	struct mdl_agent *agent;
 	struct mdl_mad *mad;
 
@@ -93,7 +92,7 @@ static bool probe(struct readiness *wait, struct node_port *at)
 		    0)
 		end_probe(wait, false);
 	else
-		--*packets; /* our own question is no sign of life */
+		wait->server->probes++;
 	return true;
 }
 

@@ -146,7 +146,7 @@ struct server_progress server_progress(const struct server *server)
 {
 	struct server_progress progress = {
 		.nodes = server->fabric->topology->node_count,
-		.packets = server->fabric->packets_sent,
+		.packets = server->fabric->packets_sent - server->probes,
 	};
 
 	for_each_node(node, server->fabric) {

@@ -18,6 +18,7 @@
 
 /* Room in shown_device.hashes for each port's files. */
 enum { INFO_AT = 0, PKEYS_AT = 32, COUNTERS_AT = PKEYS_AT + 128, PORT_FILES = COUNTERS_AT + 24 };
+enum { NODE_FILES = 2 }; /* at INFO_AT */
 
 /* Writes the files of one directory in a fixed order. The first failure stops it. */
 struct writer {
@@ -72,11 +73,7 @@ static void create(struct writer *writer, const char *path, const char *text, si
 
 static uint64_t hash_of(const char *text)
 {
-	uint64_t hash = UINT64_C(0xcbf29ce484222325);
-
-	for (; *text; text++)
-		hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
-	return hash | 1;
+	return digest_of(text, strlen(text)) | 1;
 }
 
 static PRINTF_LIKE(3, 4) void put(struct writer *writer, const char *name, const char *format, ...)
@@ -124,6 +121,7 @@ static void put_info(struct writer *writer, const struct node_port *port)
 
 	fabric_describe_port(port, &info);
 	put(writer, "../../node_desc", "%.64s", info.description);
+	put(writer, "../../node_guid", GUID_FORMAT, GUID_PARTS(info.node_guid));
 	put(writer, "lid", "0x%x", info.lid);
 	put(writer, "lid_mask_count", "%u", info.lmc);
 	put(writer, "sm_lid", "0x%x", info.sm_lid);
@@ -274,7 +272,6 @@ static void show_node(struct writer *writer, const struct shown_device *device)
 	make_directory(writer, "");
 	make_directory(writer, "ports");
 	put(writer, "node_type", "%u: %s", id->type, types[id->type]);
-	put(writer, "node_guid", GUID_FORMAT, GUID_PARTS(id->guid));
 	put(writer, "sys_image_guid", GUID_FORMAT, GUID_PARTS(id->system_guid));
 	put(writer, "fw_ver", "%u.0.0", FIRMWARE_MAJOR);
 	put(writer, "board_id", "%s", NODE_BOARD_ID);
@@ -296,8 +293,9 @@ int sysfs_show(struct shown_device *device)
 		for (size_t i = 0; i < ARRAY_SIZE(directories); i++)
 			make_directory(&writer, directories[i]);
 		put(&writer, "link_layer", "InfiniBand");
-		/* The ports share node_desc, which the first has made. */
-		device->hashes[(size_t)place_of(port) * PORT_FILES] = device->hashes[0];
+		/* The ports share the node's files, which the first has made. */
+		for (size_t i = 0; i < NODE_FILES; i++)
+			device->hashes[(size_t)place_of(port) * PORT_FILES + i] = device->hashes[i];
 		if (!writer.error)
 			writer.error = sysfs_update(device, port, SYSFS_ALL);
 		show_character_devices(&writer, device, port);

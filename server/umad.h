@@ -20,7 +20,13 @@ struct inbox {
 	uint32_t seen_taken;
 };
 
-struct umad_agent {
+/* What a buffer remembers of the write that filled it. */
+struct written {
+	struct ib_user_mad_hdr header;
+	bool is_answering;
+};
+
+struct agent_slot {
 	struct mdl_agent *agent; /* NULL while the id is free */
 	struct umad_file *file;
 	unsigned answering; /* responses under way that a write could duplicate */
@@ -28,7 +34,7 @@ struct umad_agent {
 
 struct umad_file {
 	struct client client;
-	struct mdl_pool *pool; /* the user's bytes of a buffer are the header that was written */
+	struct mdl_pool *pool; /* the user's bytes of a buffer are a struct written */
 	struct file_page *page;
 	int page_fd;
 	uint32_t header_size;
@@ -40,16 +46,16 @@ struct umad_file {
 	struct list listening;
 	uint64_t active_at, naps;
 
-	struct umad_agent agents[UMAD_MAX_AGENTS];
+	struct agent_slot agents[UMAD_MAX_AGENTS];
 };
 
 /* umad_agent.c: the ioctls. Their results are Linux's. */
 int umad_ioctl(struct umad_file *file, uint64_t request, void *argument, size_t size);
 
-/* umad.c: passes on a MAD that has arrived for the struct umad_agent @arg. */
+/* umad_mads.c: passes on a MAD that has arrived for the struct agent_slot @arg. */
 void umad_receive(struct mdl_agent *agent, struct mdl_mad *mad, void *arg);
 
-/* umad.c: sends what a write() was given. Returns its result. */
+/* umad_mads.c: sends what a write() was given. Returns its result. */
 int umad_write(struct umad_file *file, const struct record *record);
 
 /* inbox.c */
@@ -64,7 +70,7 @@ bool inbox_is_being_read(struct umad_file *file); /* since this was last asked *
 int inbox_fetch(struct umad_file *file, uint64_t place, struct iovec *part);
 size_t inbox_unread(struct client *client);
 
-/* listen.c */
+/* rings.c */
 void listen_to(struct umad_file *file);
 /* Obeys at most @limit writes from the ring, and returns how many. */
 unsigned listen_drain(struct umad_file *file, unsigned limit);

@@ -4,7 +4,7 @@
 
 #include "server/umad.h"
 
-static int open_agent(struct umad_agent *slot, const struct registration *registration)
+static int open_agent(struct agent_slot *slot, const struct registration *registration)
 {
 	struct client *client = &slot->file->client;
 	const struct mdl_agent_opts opts = {
@@ -32,7 +32,7 @@ static int add_agent(struct umad_file *file, struct registration registration, u
 	registration.rmpp_only = rmpp_version;
 	registration.does_rmpp = rmpp_version && !user_rmpp;
 	registration.is_umad = true;
-	file->agents[free_id] = (struct umad_agent){ .file = file };
+	file->agents[free_id] = (struct agent_slot){ .file = file };
 	error = open_agent(&file->agents[free_id], &registration);
 	if (error == -EADDRINUSE || error == -ENOMEM) {
 		clients_reap(file->client.server, file->client.at);

@@ -14,7 +14,7 @@ static atomic_bool valid;
 
 static bool parse(const char *variable)
 {
-	static const char hosts[] = "/hosts/";
+	static const char hosts[] = "/" PROTOCOL_HOSTS "/";
 	const size_t hosts_length = sizeof(hosts) - 1;
 	unsigned long long host;
 	char *number, *end;

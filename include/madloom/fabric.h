@@ -44,7 +44,9 @@ struct mdl_fabric_opts {
  * unless an agent of yours plays it. It must be the first thing that is opened on @context.
  *
  * Returns 0; -EBUSY if it is not; or, with the place and the cause in mdl_last_error(), -EINVAL
- * for a wrong topology, -ENOENT for an unknown file or node, or another negative errno.
+ * for a wrong topology, -ENOENT for an unknown file or node, or another negative errno. If it was
+ * a "do" line of the file that failed, the context has had its fabric, and is good only to be
+ * freed.
  */
 MDL_API int mdl_fabric_open_at(struct mdl_context *context, const struct mdl_fabric_opts *opts,
 			       struct mdl_fabric **fabric, const char *site);

@@ -237,7 +237,10 @@ MDL_API int mdl_port_open_at(struct mdl_context *context, const struct mdl_port_
 /* Describes the port as it is now. @size is sizeof(*info). */
 MDL_API int mdl_port_query(struct mdl_port *port, struct mdl_port_info *info, size_t size);
 
-/* The index of @pkey's partition in the port's table, full membership first; or -ENOENT. */
+/*
+ * Returns the index of @pkey's partition in the port's table, full membership first; -ENOENT if it
+ * is not there; or another negative errno if the table cannot be read.
+ */
 MDL_API int mdl_port_find_pkey(struct mdl_port *port, uint16_t pkey);
 
 /* --- Pools --------------------------------------------------------------------------------- */

@@ -16,6 +16,26 @@
 /* The call site that a reference remembers. */
 #define HERE __FILE__ ":" STRINGIFY(__LINE__)
 
+static inline uint64_t least(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline uint64_t most(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+/* FNV-1a, for telling whether bytes are the same as before. */
+static inline uint64_t digest_of(const void *bytes, size_t size)
+{
+	uint64_t digest = UINT64_C(0xcbf29ce484222325);
+
+	for (size_t i = 0; i < size; i++)
+		digest = (digest ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
+	return digest;
+}
+
 /* For a hot path. Given the size, gcc would use an instruction that is slower than libc's call. */
 static inline void clear_bytes(void *start, size_t size)
 {

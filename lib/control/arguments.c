@@ -43,6 +43,11 @@ bool read_end(struct command *command)
 	return !command->error;
 }
 
+int base_of(const char *word)
+{
+	return word[0] == '0' && tolower((unsigned char)word[1]) == 'x' ? 16 : 10;
+}
+
 uint64_t parse_number(struct command *command, const char *word, const char *what, uint64_t max)
 {
 	uint64_t value;
@@ -51,8 +56,7 @@ uint64_t parse_number(struct command *command, const char *word, const char *wha
 	if (!word)
 		return 0;
 	errno = 0;
-	value = strtoull(word, &end,
-			 word[0] == '0' && tolower((unsigned char)word[1]) == 'x' ? 16 : 10);
+	value = strtoull(word, &end, base_of(word));
 	if (isdigit((unsigned char)*word) && !*end && !errno && value <= max)
 		return value;
 	fail(command, -EINVAL, "%s is \"%s\", not a number from 0 to %" PRIu64, what, word, max);

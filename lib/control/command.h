@@ -30,6 +30,7 @@ const char *read_word(struct command *command, const char *what);
 /* Joins all the words that are left, with a blank between. Fails if @size is too little. */
 void read_rest(struct command *command, const char *what, char *text, size_t size);
 uint64_t parse_number(struct command *command, const char *word, const char *what, uint64_t max);
+int base_of(const char *word); /* a leading 0 is no sign of octal */
 uint64_t read_number(struct command *command, const char *what, uint64_t max);
 /* A decimal fraction of at most @max, times @scale. */
 uint64_t read_amount(struct command *command, const char *what, uint64_t scale, uint64_t max);

@@ -4,6 +4,8 @@
 
 #include "fabric/fabric.h"
 
+#define WAIT_UP_PATIENCE (60 * SECOND)
+
 enum { CONTROL_MAX_WORDS = 32, CONTROL_LINE_MAX = 1024 };
 
 struct words {

@@ -3,8 +3,6 @@
 
 #include "control/control.h"
 
-#define DEFAULT_PATIENCE (60 * SECOND)
-
 static bool is_up(struct mdl_fabric *fabric)
 {
 	return fabric_is_up(fabric->sm_port);
@@ -13,7 +11,7 @@ static bool is_up(struct mdl_fabric *fabric)
 static int wait_for(struct mdl_fabric *fabric, const struct control_wait *wait)
 {
 	struct loop *loop = fabric->loop;
-	uint64_t end = loop->now + (wait->until_up && !wait->span ? DEFAULT_PATIENCE : wait->span);
+	uint64_t end = loop->now + (wait->until_up && !wait->span ? WAIT_UP_PATIENCE : wait->span);
 
 	while (object_is_usable(&fabric->object)) {
 		if (wait->until_up && is_up(fabric))

@@ -11,44 +11,43 @@ enum { LONGEST_DELAY_MS = 3600000 };
 
 static const char *const kinds[] = { "drop", "duplicate", "reorder", "delay", "status" };
 
-struct name {
+static const struct {
 	const char *name;
-	int value;
-};
-
-static const struct name classes[] = {
+	uint8_t value;
+} classes[] = {
 	{ "smp", MDL_CLASS_SMP },	  { "subn", MDL_CLASS_SMP },
 	{ "sa", MDL_CLASS_SA },		  { "subnadm", MDL_CLASS_SA },
 	{ "pma", MDL_CLASS_PERFORMANCE }, { "perf", MDL_CLASS_PERFORMANCE },
-	{ "cc", MDL_CLASS_CONGESTION },	  { 0 },
+	{ "cc", MDL_CLASS_CONGESTION },
 };
 
-static const struct name methods[] = {
-	{ "Get", MDL_METHOD_GET },
-	{ "Set", MDL_METHOD_SET },
-	{ "GetResp", MDL_METHOD_GET_RESP },
-	{ "Send", MDL_METHOD_SEND },
-	{ "Trap", MDL_METHOD_TRAP },
-	{ "TrapRepress", MDL_METHOD_TRAP_REPRESS },
-	{ "Report", MDL_METHOD_REPORT },
-	{ "ReportResp", MDL_METHOD_REPORT | MDL_METHOD_RESPONSE },
-	{ "GetTable", MDL_METHOD_GET_TABLE },
-	{ "GetTableResp", MDL_METHOD_GET_TABLE | MDL_METHOD_RESPONSE },
-	{ "Delete", MDL_METHOD_DELETE },
-	{ "DeleteResp", MDL_METHOD_DELETE | MDL_METHOD_RESPONSE },
-	{ 0 },
-};
-
+/* For a @word that is none of the names, of which @examples are some. */
 static int parse_byte(struct command *command, const char *word, const char *what,
-		      const struct name *names)
+		      const char *examples)
 {
-	for (const struct name *each = names; each->name; each++)
-		if (!strcasecmp(each->name, word))
-			return each->value;
 	if (!isdigit((unsigned char)*word))
-		fail(command, -EINVAL, "%s is \"%s\", not a number or a name such as %s or %s",
-		     what, word, names[0].name, names[2].name);
+		fail(command, -EINVAL, "%s is \"%s\", not a number or a name such as %s", what,
+		     word, examples);
 	return (int)parse_number(command, word, what, UINT8_MAX);
+}
+
+static int parse_class(struct command *command, const char *word)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
+		if (!strcasecmp(classes[i].name, word))
+			return classes[i].value;
+	return parse_byte(command, word, "--class", "smp or sa");
+}
+
+static int parse_method(struct command *command, const char *word)
+{
+	for (int method = 0; method <= UINT8_MAX; method++) {
+		const char *name = method_name((uint8_t)method);
+
+		if (name && !strcasecmp(name, word))
+			return method;
+	}
+	return parse_byte(command, word, "--method", "Get or GetResp");
 }
 
 /* Returns the class that the attribute's name implies, or 0. */
@@ -92,10 +91,10 @@ static bool read_option(struct command *command, const char *option, struct faul
 		fault->limit = read_positive(command, option);
 	} else if (!strcmp(option, "--class")) {
 		if (read_word(command, option))
-			fault->mgmt_class = parse_byte(command, value, option, classes);
+			fault->mgmt_class = parse_class(command, value);
 	} else if (!strcmp(option, "--method")) {
 		if (read_word(command, option))
-			fault->method = parse_byte(command, value, option, methods);
+			fault->method = parse_method(command, value);
 	} else if (!strcmp(option, "--attr")) {
 		if (read_word(command, option))
 			*implied_class = parse_attribute(command, value, fault);

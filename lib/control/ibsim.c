@@ -123,7 +123,7 @@ static void set_guid(struct command *command)
 	if (place.port || node_is_switch(place.node))
 		end_port_at(place)->guid = guid;
 	for_each_end_port(port, place.node)
-		port_changed(port, CHANGED_INFO | CHANGED_GUIDS);
+		port_changed(port, CHANGED_INFO);
 }
 
 static void set_lid(struct command *command)

@@ -77,19 +77,14 @@ void link_remove(struct command *command)
 		cable_remove(port);
 }
 
-static uint8_t lesser(uint8_t a, uint8_t b)
-{
-	return a < b ? a : b;
-}
-
 void cable_add(struct command *command, struct node_port *a, struct node_port *b, struct rate rate)
 {
 	/* A node without links has no speed of its own yet, so the faster end sets it. */
 	if (!rate.lanes && (a->cable.speed == MDL_SPEED_SDR || b->cable.speed == MDL_SPEED_SDR))
 		rate = a->cable.speed > b->cable.speed ? a->cable : b->cable;
 	if (!rate.lanes)
-		rate = (struct rate){ lesser(a->cable.lanes, b->cable.lanes),
-				      lesser(a->cable.speed, b->cable.speed) };
+		rate = (struct rate){ (uint8_t)least(a->cable.lanes, b->cable.lanes),
+				      (uint8_t)least(a->cable.speed, b->cable.speed) };
 	port_connect(a, b, rate);
 	port_connect(b, a, rate);
 	port_retrain(a);

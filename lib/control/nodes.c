@@ -21,7 +21,7 @@ void node_power(struct command *command)
 		for_each_end_port(port, node) {
 			if (!command->fabric->is_managed)
 				port_set(port, MDL_PORT_INFO_LID, 0);
-			port_changed(port, CHANGED_INFO | CHANGED_PKEYS | CHANGED_GUIDS);
+			port_changed(port, CHANGED_INFO | CHANGED_PKEYS);
 		}
 	}
 	for (unsigned number = first_end_port(node); number <= node->id.port_count; number++)
@@ -43,10 +43,8 @@ void node_set_description(struct command *command)
 	char text[SMP_DATA_SIZE + 1];
 
 	read_rest(command, "TEXT", text, sizeof(text));
-	if (!read_end(command))
-		return;
-	command->fabric->knows_twins = false;
-	node_describe(node, text);
+	if (read_end(command))
+		fabric_describe_node(node, text);
 }
 
 void device_presence(struct command *command)

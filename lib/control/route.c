@@ -16,7 +16,8 @@ static struct end read_end_port(struct command *command)
 	const char *word = *command->next;
 	struct place place;
 	char *rest = NULL;
-	unsigned long lid = word && isdigit((unsigned char)*word) ? strtoul(word, &rest, 0) : 0;
+	unsigned long lid =
+		word && isdigit((unsigned char)*word) ? strtoul(word, &rest, base_of(word)) : 0;
 
 	if (lid && !*rest && lid <= MDL_LID_UNICAST_MAX && read_word(command, "LID")) {
 		for_each_node(node, command->fabric)

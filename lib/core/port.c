@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PKEY_FULL = 0x8000 };
+#include "wire/header.h"
 
 static const struct ref_type announcing_ref = { .label = "port event, queued" };
 
@@ -218,5 +218,5 @@ int mdl_port_find_pkey(struct mdl_port *port, uint16_t pkey)
 		if (entry == (pkey & (PKEY_FULL - 1)) && limited < 0)
 			limited = (int)index;
 	}
-	return limited;
+	return entry == -ENOENT ? limited : entry;
 }

@@ -20,7 +20,7 @@ struct port_ops {
 	/* Opens the same port of the same device once more, with no handle. */
 	int (*reopen)(struct mdl_port *port, struct mdl_port **again);
 	int (*query)(struct mdl_port *port, struct mdl_port_info *info);
-	/* The P_Key at @index, or a negative errno past the end of the table. */
+	/* The P_Key at @index, -ENOENT past the end of the table, or another negative errno. */
 	int (*pkey)(struct mdl_port *port, unsigned index);
 	/* The port is closed, and so are its agents. */
 	void (*closed)(struct mdl_port *port);
@@ -38,7 +38,7 @@ struct port_ops {
 	 */
 	int (*send)(struct mdl_agent *agent, struct mdl_mad *mad);
 	/* Hastens that request_end(), perhaps into this very call. */
-	void (*cancel)(struct mdl_agent *agent, struct mdl_mad *mad);
+	void (*cancel)(struct mdl_mad *mad);
 };
 
 struct device {

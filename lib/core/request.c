@@ -105,7 +105,7 @@ static void cancel(struct mdl_agent *agent, struct mdl_mad *mad)
 	if (mad->state == MAD_BACKLOG)
 		move(mad, MAD_ENDED);
 	else
-		agent->port->ops->cancel(agent, mad);
+		agent->port->ops->cancel(mad);
 }
 
 int mdl_cancel(struct mdl_agent *agent, int64_t id)

@@ -82,7 +82,7 @@ struct arrival {
 
 /* send.c */
 int send_start(struct mdl_agent *agent, struct mdl_mad *mad);
-void send_cancel(struct mdl_agent *agent, struct mdl_mad *mad);
+void send_cancel(struct mdl_mad *mad);
 void send_finish(struct send *send, int outcome);
 void send_transmit(struct send *send);
 void send_wait(struct send *send, uint64_t timeout);
@@ -94,7 +94,7 @@ void send_own(struct engine_port *port, struct engine_agent *agent, const struct
 struct send *send_find(struct engine_agent *agent, const struct arrival *arrival);
 
 /* receive.c */
-void receive_local(struct engine_port *port, struct engine_agent *answered, struct send *from,
+void receive_local(struct engine_port *port, bool is_answer, struct send *from,
 		   const struct mad *smp);
 void receive_message(struct engine_agent *agent, struct arrival *arrival);
 

@@ -2,7 +2,7 @@
  * The seam beneath the engine: one port's QP0 and QP1, which carry single packets.
  *
  * A link behaves as hardware does. It takes only @depth posts a QP at a time, completes each of
- * them, and never calls up from inside a call. It reads a post's packet and address handle when it
+ * them, and never calls up from inside a post. It reads a post's packet and address handle when it
  * transmits, which may be long after the post. A response may arrive before its request completes.
  */
 #ifndef ENGINE_LINK_H
@@ -36,6 +36,8 @@ struct link;
 
 struct link_ops {
 	void (*post)(struct link *link, struct post *post);
+	/* Transmits or completes a post now, not in a later task. There must be one. */
+	void (*hurry)(struct link *link);
 	/* An answer replaces @smp. */
 	enum local_verdict (*offer)(struct link *link, struct mad *smp);
 	void (*query)(struct link *link, struct mdl_port_info *info);
@@ -66,6 +68,9 @@ struct engine {
  */
 int engine_open(struct engine *engine, struct device *device, struct link *link,
 		struct mdl_port **port);
+
+/* Runs the local SMPs of an engine's port, and posts what has overflowed. Not from a callback. */
+void engine_flush(struct mdl_port *port);
 
 /* The link's calls up. */
 void engine_sent(struct link *link, struct post *post);

@@ -44,7 +44,7 @@ void receive_message(struct engine_agent *agent, struct arrival *arrival)
 		hand_over(agent, arrival);
 }
 
-void receive_local(struct engine_port *port, struct engine_agent *answered, struct send *from,
+void receive_local(struct engine_port *port, bool is_answer, struct send *from,
 		   const struct mad *smp)
 {
 	const struct mdl_address source = {
@@ -54,14 +54,16 @@ void receive_local(struct engine_port *port, struct engine_agent *answered, stru
 	struct arrival arrival = { .packet = smp, .source = &source };
 	struct engine_agent *agent;
 
-	if (answered || (!from->agent && mad_is_response(smp))) {
+	if (is_answer) {
 		answer(from, &arrival);
 		return;
 	}
 	agent = registry_find(port, smp);
-	if (agent && agent->agent->registration.is_umad)
+	if (!agent)
+		return;
+	if (agent->agent->registration.is_umad || !mad_is_response(smp))
 		hand_over(agent, &arrival);
-	else if (agent && send_find(agent, &arrival) != from)
+	else if (send_find(agent, &arrival) != from) /* a response must not answer itself */
 		receive_message(agent, &arrival);
 }
 

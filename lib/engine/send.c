@@ -73,9 +73,8 @@ void send_finish(struct send *send, int outcome)
 	send_move(send, send->state == SEND_POSTED ? SEND_DRAINING : SEND_DONE);
 }
 
-void send_cancel(struct mdl_agent *agent, struct mdl_mad *mad)
+void send_cancel(struct mdl_mad *mad)
 {
-	(void)agent;
 	send_finish(mad_provider_state(mad), -ECANCELED);
 }
 
@@ -153,16 +152,27 @@ void send_run_local(struct task *task)
 	smp = send->packet;
 	verdict = port->link->ops->offer(port->link, &smp);
 	if (verdict == LOCAL_ANSWERED) {
-		receive_local(port, send->agent, send, &smp);
+		receive_local(port, true, send, &smp);
 	} else {
 		if (verdict == LOCAL_IGNORED)
-			receive_local(port, NULL, send, &smp);
+			receive_local(port, false, send, &smp);
 		if (send->agent && send->agent->agent->registration.is_umad)
 			send->timeout = 0;
 		transmitted(send);
 	}
 	if (!list_is_empty(&port->local))
 		task_queue(&port->loop->tasks, task);
+}
+
+void engine_flush(struct mdl_port *open)
+{
+	struct engine_port *port = open->provided;
+
+	while (!list_is_empty(&port->local))
+		send_run_local(&port->run_local);
+	for (unsigned qp = 0; qp < QP_COUNT; qp++)
+		while (!list_is_empty(&port->qps[qp].overflow))
+			port->link->ops->hurry(port->link);
 }
 
 /* Takes the first step of a directed route, in the send's own copy of the packet. */

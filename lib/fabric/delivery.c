@@ -49,7 +49,7 @@ static const char *check_keys(struct walk *walk, struct node_port *end)
 	return index < 0 ? "bad P_Key" : "bad Q_Key";
 }
 
-static const char *find_fault(struct walk *walk, struct node_port *end)
+static const char *why_refused(struct walk *walk, struct node_port *end)
 {
 	const struct packet *packet = walk->packet;
 	const struct mad *mad = &packet->mad;
@@ -80,7 +80,7 @@ enum stage walk_deliver(struct walk *walk)
 
 	walk->pkey_index = walk->gid_index = 0;
 	walk->step.verdict = ROUTE_HERE;
-	fault = find_fault(walk, end);
+	fault = why_refused(walk, end);
 	if (fault)
 		return walk_end(walk, fault);
 	if (mad->mgmt_class == MDL_CLASS_SMP_DIRECTED)

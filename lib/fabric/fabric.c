@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "core/pool.h"
-
 enum { DEFAULT_SEND_DEPTH = 128 };
 
 static void changed(struct node_port *port, unsigned changes)

@@ -134,6 +134,7 @@ void fabric_unbuild(struct mdl_fabric *fabric);
 enum { PORT_NAME_MAX = 4 * SMP_DATA_SIZE + 16 };
 const char *node_name(const struct node *node);
 char *port_name(const struct node_port *port, char name[PORT_NAME_MAX]);
+void fabric_describe_node(struct node *node, const char *description);
 
 /* provider.c */
 extern const struct provider fabric_provider;
@@ -146,8 +147,6 @@ void fabric_describe_port(const struct node_port *port, struct mdl_port_info *in
 /* link.c */
 int fabric_link_open(struct node_port *port, struct device *device, struct mdl_port **result);
 void fabric_link_changed(struct node_port *port, unsigned changes);
-/* Transmits or completes one post now, of which there must be one. Only the loop may call it. */
-void fabric_link_hurry(struct link *link);
 
 /* manager.c: the static stand-in for a subnet manager. It may be run again after changes. */
 int fabric_manage(struct mdl_fabric *fabric);

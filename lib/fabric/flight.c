@@ -79,17 +79,16 @@ enum stage walk_hold(struct walk *walk, enum stage stage, uint64_t until)
 	return walk_hold_in(walk, stage, until, NULL);
 }
 
-enum stage walk_hold_copy(const struct walk *walk, enum stage stage)
+void walk_hold_copy(const struct walk *walk, enum stage stage)
 {
 	struct flight *flight = board(walk);
 
 	if (!flight)
-		return STAGE_END;
+		return;
 	/* The marks that the original leaves on its way are no sign of a loop. */
 	flight->walk.visit = ++walk->fabric->visits;
 	flight->walk.is_copy = true;
 	schedule(flight, stage, walk->time);
-	return STAGE_END;
 }
 
 void flight_release(struct flight **slot, uint64_t time)

@@ -98,7 +98,7 @@ static void complete(struct task *task)
 	engine_sent(&link->link, post);
 }
 
-void fabric_link_hurry(struct link *link)
+static void hurry(struct link *link)
 {
 	struct task *task =
 		list_is_empty(&own(link)->sent) ? &own(link)->transmit : &own(link)->complete;
@@ -166,7 +166,7 @@ static int pkey(struct link *link, unsigned index)
 {
 	const struct node_port *port = own(link)->port;
 
-	return index < port_pkey_capacity(port) ? port_pkey(port, index) : -ERANGE;
+	return index < port_pkey_capacity(port) ? port_pkey(port, index) : -ENOENT;
 }
 
 static void detach(struct link *link)
@@ -183,7 +183,7 @@ static void release(struct link *link)
 	free(own(link));
 }
 
-static const struct link_ops link_ops = { post, offer, query, pkey, detach, release };
+static const struct link_ops link_ops = { post, hurry, offer, query, pkey, detach, release };
 
 static void look(struct fabric_link *link)
 {

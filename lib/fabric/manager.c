@@ -2,33 +2,21 @@
 #include <errno.h>
 
 #include "fabric/fabric.h"
+#include "wire/lids.h"
 
-enum { SUBNET_TIMEOUT = 18, WORD_BITS = 64 };
+enum { SUBNET_TIMEOUT = 18 };
 
 struct lids {
-	uint64_t used[(MDL_LID_UNICAST_MAX + 1) / WORD_BITS];
+	struct lid_set used;
 	unsigned next, top;
 };
 
-static bool is_used(const struct lids *lids, unsigned lid)
+/* Returns false, and takes none, if one of the LIDs is invalid or another port's. */
+static bool claim(struct lids *lids, unsigned base, unsigned lmc)
 {
-	return lids->used[lid / WORD_BITS] >> lid % WORD_BITS & 1;
-}
-
-/* Returns false, and takes none, if one of the port's LIDs is invalid or another port's. */
-static bool claim(struct lids *lids, const struct node_port *port)
-{
-	unsigned first = port_lid(port), count = 1U << port_get(port, MDL_PORT_INFO_LMC);
-
-	if (!first || first % count || first + count - 1 > MDL_LID_UNICAST_MAX)
+	if (!lids_are_valid(base, lmc) || !lids_claim(&lids->used, base, lmc))
 		return false;
-	for (unsigned lid = first; lid < first + count; lid++)
-		if (is_used(lids, lid))
-			return false;
-	for (unsigned lid = first; lid < first + count; lid++)
-		lids->used[lid / WORD_BITS] |= UINT64_C(1) << lid % WORD_BITS;
-	if (first + count - 1 > lids->top)
-		lids->top = first + count - 1;
+	lids->top = (unsigned)most(lids->top, base + (1U << lmc) - 1);
 	return true;
 }
 
@@ -39,19 +27,19 @@ static unsigned assign_lids(struct mdl_fabric *fabric)
 
 	for_each_node(node, fabric)
 		for_each_end_port(port, node)
-			if (!claim(&lids, port))
+			if (!claim(&lids, port_lid(port),
+				   (unsigned)port_get(port, MDL_PORT_INFO_LMC)))
 				port_set(port, MDL_PORT_INFO_LID, 0);
 	for_each_node(node, fabric) {
 		for_each_end_port(port, node) {
 			if (port_lid(port) || !port_is_linked(port))
 				continue;
-			while (lids.next <= MDL_LID_UNICAST_MAX && is_used(&lids, lids.next))
+			while (lids.next <= MDL_LID_UNICAST_MAX && !claim(&lids, lids.next, 0))
 				lids.next++;
 			if (lids.next > MDL_LID_UNICAST_MAX)
 				return 0;
 			port_set(port, MDL_PORT_INFO_LID, lids.next);
 			port_set(port, MDL_PORT_INFO_LMC, 0);
-			claim(&lids, port);
 		}
 	}
 	return lids.top;

@@ -43,6 +43,12 @@ const char *node_name(const struct node *node)
 	return node->description;
 }
 
+void fabric_describe_node(struct node *node, const char *description)
+{
+	fabric_of(node->ports)->knows_twins = false;
+	node_describe(node, description);
+}
+
 char *port_name(const struct node_port *port, char name[PORT_NAME_MAX])
 {
 	const char *node = node_name(port->node);

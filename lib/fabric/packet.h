@@ -5,7 +5,7 @@
 #include "fabric/fabric.h"
 
 /* No route has more hops than a subnet has LIDs. */
-enum { GID_SIZE = 16, MAX_LID_HOPS = MDL_LID_UNICAST_MAX };
+enum { MAX_LID_HOPS = MDL_LID_UNICAST_MAX };
 
 struct packet {
 	struct mad mad;
@@ -43,7 +43,7 @@ enum { BY_LID = -1 };
 
 /*
  * Carries @packet from end port @port to wherever it ends, and any answer of a node's back. It
- * leaves by port @exit of the node, or BY_LID. Only tasks and timers may call it.
+ * leaves by port @exit of the node, or BY_LID. Not from inside the engine or a walk.
  */
 void packet_send(struct node_port *port, struct packet *packet, int exit);
 

@@ -50,7 +50,7 @@ enum stage walk_serve(struct walk *walk);
 
 /* flight.c. These return STAGE_END: the walk goes on from a timer, at @stage. */
 enum stage walk_hold(struct walk *walk, enum stage stage, uint64_t until);
-enum stage walk_hold_copy(const struct walk *walk, enum stage stage);
+void walk_hold_copy(const struct walk *walk, enum stage stage);
 /* Holds it until @until, or until flight_release() of *@slot, which is cleared when it goes on. */
 enum stage walk_hold_in(struct walk *walk, enum stage stage, uint64_t until, struct flight **slot);
 void flight_release(struct flight **slot, uint64_t time);

@@ -8,7 +8,7 @@
 
 enum { DEFAULT_BUDGET = 256 };
 
-static void read_clock(struct loop *loop)
+void loop_touch(struct loop *loop)
 {
 	struct timespec time;
 
@@ -22,15 +22,9 @@ uint64_t loop_epoch(struct loop *loop)
 {
 	struct timespec time;
 
-	read_clock(loop);
+	loop_touch(loop);
 	clock_gettime(CLOCK_REALTIME, &time);
 	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec - loop->now;
-}
-
-void loop_touch(struct loop *loop)
-{
-	if (!loop->running)
-		read_clock(loop);
 }
 
 static void drain(struct watch *watch, uint32_t events)
@@ -66,7 +60,7 @@ int loop_init(struct loop *loop)
 	}
 	list_init(&loop->tasks.tasks);
 	list_init(&loop->next_turn);
-	read_clock(loop);
+	loop_touch(loop);
 	return error;
 }
 
@@ -213,7 +207,7 @@ static int wait_until(struct loop *loop, uint64_t limit)
 		return -errno;
 	loop->event_count = count;
 	if (sleeps)
-		read_clock(loop);
+		loop_touch(loop);
 	else if (idle && !count)
 		loop->now = until;
 	return 0;
@@ -234,11 +228,11 @@ static int run_watches(struct loop *loop)
 	return done;
 }
 
-static int run_timers(struct loop *loop)
+static int run_timers(struct loop *loop, uint64_t due)
 {
 	unsigned done = 0;
 
-	for (; done < loop->budget && next_deadline(loop) <= loop->now && !loop->halted; done++) {
+	for (; done < loop->budget && next_deadline(loop) <= due && !loop->halted; done++) {
 		struct timer *timer = container_of(loop->timers.least, struct timer, node);
 
 		timer_stop(loop, timer);
@@ -261,12 +255,12 @@ static int run_tasks(struct loop *loop)
 
 int loop_turn(struct loop *loop, uint64_t timeout)
 {
-	uint64_t limit;
+	uint64_t limit, polled_at;
 	int done;
 
 	if (loop->halted)
 		return 0;
-	read_clock(loop);
+	loop_touch(loop);
 	limit = !timeout && offers_virtual_timer(loop) ? next_deadline(loop) : after(loop, timeout);
 	loop->running = true;
 	list_splice(&loop->tasks.tasks, &loop->next_turn);
@@ -275,8 +269,9 @@ int loop_turn(struct loop *loop, uint64_t timeout)
 		if (done)
 			break;
 		/* Descriptors first: a response that has come is not timed out by a late loop. */
+		polled_at = loop->now;
 		done = run_watches(loop);
-		done += run_timers(loop);
+		done += run_timers(loop, polled_at);
 		done += run_tasks(loop);
 	} while (!done && loop->now < limit && !loop->halted);
 	loop->running = false;

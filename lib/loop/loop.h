@@ -26,7 +26,7 @@ struct loop {
 	bool is_virtual;
 	bool running;
 	_Atomic bool halted; /* nothing more runs; may be set from a signal handler */
-	unsigned budget;     /* tasks in one turn, so that descriptors and timers get theirs */
+	unsigned budget;     /* tasks in one turn, so that the others get theirs; tests lower it */
 
 	struct task_queue tasks;
 	struct list next_turn; /* tasks */
@@ -67,7 +67,7 @@ void loop_wake(struct loop *loop);
 /* The time of day, since 1970, at which the real clock was 0. */
 uint64_t loop_epoch(struct loop *loop);
 
-/* Brings loop->now up to date, for a call that comes from outside the loop. */
+/* Brings loop->now up to date, as a callback or a caller may have taken any time. */
 void loop_touch(struct loop *loop);
 
 /*

@@ -13,8 +13,7 @@
 enum port_change {
 	CHANGED_INFO = 1,
 	CHANGED_PKEYS = 2,
-	CHANGED_GUIDS = 4,
-	CHANGED_REREGISTER = 8,
+	CHANGED_REREGISTER = 4,
 };
 
 struct node_world {
@@ -75,7 +74,6 @@ enum {
 	LINEAR_FDB_CAP = 49152,
 	MULTICAST_FDB_CAP = 8192,
 	NO_ROUTE = 255,
-	PKEY_FULL = 0x8000,
 	NODE_REVISION = 0xa0,
 	FIRMWARE_MAJOR = 1, /* the version is that, then 0.0 */
 };

@@ -89,7 +89,7 @@ static uint16_t guid_info(struct node_request *request)
 	status = access_block(request, end, TABLE_GUIDS, 0, &changed);
 	mdl_field_set(data, MDL_GUID_INFO_GUID0, end->guid);
 	if (changed)
-		port_changed(end, CHANGED_GUIDS);
+		port_changed(end, CHANGED_INFO);
 	return status;
 }
 

@@ -3,15 +3,10 @@
 #include "node/node.h"
 
 enum {
-	CAPABILITY_EXTENDED_SPEEDS = 1 << 14,
 	CAPABILITY2_HDR = 0x20,
 	CAPABILITY2_NDR = 0x400,
 	CAPABILITY2_XDR = 0x1800,
 };
-
-static const struct {
-	uint8_t lanes, bit;
-} widths[] = { { 1, 0x01 }, { 2, 0x10 }, { 4, 0x02 }, { 8, 0x04 }, { 12, 0x08 } };
 
 /* PortInfo has three sets of speeds. A later one, if active, overrides those before it. */
 enum { SPEED_SETS = 3 };
@@ -60,9 +55,9 @@ void port_support_at_least(struct node_port *port, struct rate rate)
 	uint64_t bits = 0;
 
 	/* Two lanes came with HDR. */
-	for (size_t i = 0; i < ARRAY_SIZE(widths) && widths[i].lanes <= rate.lanes; i++)
-		if (widths[i].lanes != 2 || rate.lanes == 2 || rate.speed >= MDL_SPEED_HDR)
-			bits |= widths[i].bit;
+	for (size_t i = 0; i < WIDTH_COUNT && link_widths[i].lanes <= rate.lanes; i++)
+		if (link_widths[i].lanes != 2 || rate.lanes == 2 || rate.speed >= MDL_SPEED_HDR)
+			bits |= link_widths[i].bit;
 	support_bits(port, MDL_PORT_INFO_WIDTH_SUPPORTED, MDL_PORT_INFO_WIDTH_ENABLED, bits);
 	for (size_t set = 0; set < SPEED_SETS; set++) {
 		bits = speed_bits[rate.speed][set];
@@ -139,17 +134,17 @@ static struct rate negotiate(const struct node_port *port, const struct node_por
 		rate.speed--;
 	common = port_get(port, MDL_PORT_INFO_WIDTH_ENABLED) &
 		 port_get(peer, MDL_PORT_INFO_WIDTH_ENABLED);
-	for (size_t i = 0; i < ARRAY_SIZE(widths) && rate.speed; i++)
-		if ((common & widths[i].bit) && widths[i].lanes <= port->cable.lanes)
-			rate.lanes = widths[i].lanes;
+	for (size_t i = 0; i < WIDTH_COUNT && rate.speed; i++)
+		if ((common & link_widths[i].bit) && link_widths[i].lanes <= port->cable.lanes)
+			rate.lanes = link_widths[i].lanes;
 	return rate;
 }
 
 static void show_rate(struct node_port *port, struct rate rate)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(widths); i++)
-		if (widths[i].lanes == rate.lanes)
-			port_set(port, MDL_PORT_INFO_WIDTH_ACTIVE, widths[i].bit);
+	for (size_t i = 0; i < WIDTH_COUNT; i++)
+		if (link_widths[i].lanes == rate.lanes)
+			port_set(port, MDL_PORT_INFO_WIDTH_ACTIVE, link_widths[i].bit);
 	for (size_t set = 0; set < SPEED_SETS; set++)
 		port_set(port, sets[set].active, speed_bits[rate.speed][set]);
 	port->fdr10_active = rate.speed == MDL_SPEED_FDR10;
@@ -159,9 +154,9 @@ struct rate port_rate(const struct node_port *port)
 {
 	struct rate rate = { 0, MDL_SPEED_XDR };
 
-	for (size_t i = 0; i < ARRAY_SIZE(widths); i++)
-		if (widths[i].bit == port_get(port, MDL_PORT_INFO_WIDTH_ACTIVE))
-			rate.lanes = widths[i].lanes;
+	for (size_t i = 0; i < WIDTH_COUNT; i++)
+		if (link_widths[i].bit == port_get(port, MDL_PORT_INFO_WIDTH_ACTIVE))
+			rate.lanes = link_widths[i].lanes;
 	for (; rate.speed > MDL_SPEED_SDR; rate.speed--) {
 		size_t set = set_of(rate.speed);
 

@@ -27,6 +27,8 @@ int sa_locate(struct sa_client *client)
 	if (!info.sm_lid)
 		return -EHOSTUNREACH;
 	index = mdl_port_find_pkey(port, MDL_PKEY_DEFAULT);
+	if (index < 0 && index != -ENOENT)
+		return index;
 	client->sa = (struct mdl_address){
 		.lid = info.sm_lid,
 		.pkey_index = index < 0 ? 0 : (uint16_t)index,

@@ -8,7 +8,7 @@
 #include "core/agent.h"
 #include "madloom/sa.h"
 
-enum { GID_SIZE = 16, SA_DATA_OFFSET = 56, SA_DATA_SIZE = MDL_MAD_SIZE - SA_DATA_OFFSET };
+enum { SA_DATA_OFFSET = 56, SA_DATA_SIZE = MDL_MAD_SIZE - SA_DATA_OFFSET };
 
 struct sa_client {
 	struct object object;

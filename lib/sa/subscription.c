@@ -73,20 +73,10 @@ static bool is_listed(const struct holder *holder, const struct mdl_sa_result *a
 	return false;
 }
 
-/* FNV-1a. */
-static uint64_t digest_of(const uint8_t *notice)
-{
-	uint64_t digest = UINT64_C(0xcbf29ce484222325);
-
-	for (size_t i = 0; i < MDL_SIZEOF_NOTICE; i++)
-		digest = (digest ^ notice[i]) * UINT64_C(0x100000001b3);
-	return digest;
-}
-
 /* Returns false for a repeat. The TID alone cannot tell: a restarted SA uses its TIDs again. */
 static bool remember(struct reports *reports, uint64_t tid, const uint8_t *notice)
 {
-	uint64_t now = sa_loop(reports->client)->now, digest = digest_of(notice);
+	uint64_t now = sa_loop(reports->client)->now, digest = digest_of(notice, MDL_SIZEOF_NOTICE);
 	struct seen *seen;
 
 	table_for_each_match(node, &reports->by_tid, tid) {

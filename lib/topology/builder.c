@@ -10,8 +10,9 @@
 #include "topology/hosts.h"
 #include "topology/index.h"
 #include "topology/name_map.h"
+#include "wire/lids.h"
 
-enum { VENDOR_MELLANOX = 0x2c9, LMC_MAX = 7 };
+enum { VENDOR_MELLANOX = 0x2c9 };
 
 static const char *const assumptions[DOUBT_KINDS] = {
 	[DOUBT_SKIPPED_LINE] = "skipped a line that is no part of a record",
@@ -276,29 +277,18 @@ static uint16_t fitting_device_id(const struct topology_node *node)
 						device_ids[speed].switch_id;
 }
 
-/* @taken has a bit for each unicast LID. */
-static bool claim_lids(struct builder *builder, const struct topology_port *port, uint8_t *taken)
+static bool claim_lids(struct builder *builder, const struct topology_port *port,
+		       struct lid_set *taken)
 {
-	unsigned end;
+	bool is_valid = lids_are_valid(port->lid, port->lmc);
 
-	if (port->lid > MDL_LID_UNICAST_MAX || port->lmc > LMC_MAX ||
-	    port->lid % (1U << port->lmc)) {
-		builder_doubt(builder, DOUBT_INVALID_LID);
-		return false;
-	}
-	end = port->lid + (1U << port->lmc);
-	for (unsigned lid = port->lid; lid < end; lid++) {
-		if (taken[lid / 8] & 1U << lid % 8) {
-			builder_doubt(builder, DOUBT_DUPLICATE_LID);
-			return false;
-		}
-	}
-	for (unsigned lid = port->lid; lid < end; lid++)
-		taken[lid / 8] |= (uint8_t)(1U << lid % 8);
-	return true;
+	if (is_valid && lids_claim(taken, port->lid, port->lmc))
+		return true;
+	builder_doubt(builder, is_valid ? DOUBT_DUPLICATE_LID : DOUBT_INVALID_LID);
+	return false;
 }
 
-static void settle_lids(struct builder *builder, struct topology_node *node, uint8_t *taken)
+static void settle_lids(struct builder *builder, struct topology_node *node, struct lid_set *taken)
 {
 	for (unsigned number = topology_first_end_port(node);
 	     number <= topology_last_end_port(node); number++) {
@@ -313,14 +303,14 @@ static void settle_lids(struct builder *builder, struct topology_node *node, uin
 
 static void settle_nodes(struct builder *builder)
 {
-	uint8_t taken_lids[MDL_LID_UNICAST_MAX / 8 + 1] = { 0 };
+	struct lid_set taken_lids = { 0 };
 
 	for (uint32_t i = 0; i < builder->topology->node_count; i++) {
 		struct topology_node *node = builder->topology->nodes[i];
 
 		builder->at = node_entry(node)->at;
 		settle_rates(node);
-		settle_lids(builder, node, taken_lids);
+		settle_lids(builder, node, &taken_lids);
 		if (!node->vendor_id)
 			node->vendor_id = VENDOR_MELLANOX;
 		if (!node->device_id)

@@ -64,11 +64,6 @@ static void match_guid(const struct topology *topology, struct span name, struct
 		add_match(matches, entry->node ? entry->node : entry->port_owner);
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
 /* Miscounting the zeros in "gpu007" is the commonest slip, so it costs nothing. */
 static struct span without_padding(struct span name, char buffer[TOPOLOGY_DESCRIPTION_MAX])
 {
@@ -99,7 +94,7 @@ static size_t edit_distance(struct span name, struct span other, size_t limit)
 			size_t replaced = diagonal + (name.start[j] != other.start[i]);
 
 			diagonal = row[j + 1];
-			row[j + 1] = smaller(replaced, smaller(row[j], diagonal) + 1);
+			row[j + 1] = least(replaced, least(row[j], diagonal) + 1);
 		}
 	}
 	return row[name.length];
@@ -108,7 +103,7 @@ static size_t edit_distance(struct span name, struct span other, size_t limit)
 /* A name that differs in more than half of its letters is no slip of the hand. */
 static size_t too_distant(struct span name)
 {
-	return smaller(name.length, TOPOLOGY_DESCRIPTION_MAX) / 2 + 1;
+	return least(name.length, TOPOLOGY_DESCRIPTION_MAX) / 2 + 1;
 }
 
 const char *topology_nearest_id(const struct topology *topology, struct span name)
@@ -162,7 +157,7 @@ static int refuse_unknown(const struct topology *topology, struct span name, str
 static int refuse_ambiguous(const char *name, const struct matches *matches, struct log *log)
 {
 	log_failure(log, -ENOTUNIQ, "\"%s\" matches %u nodes; name one of", name, matches->count);
-	for (unsigned i = 0; i < smaller(matches->count, CANDIDATES_SHOWN); i++)
+	for (unsigned i = 0; i < least(matches->count, CANDIDATES_SHOWN); i++)
 		log_failure(log, -ENOTUNIQ, "%s%s 0x%016" PRIx64 " \"%s\"", log->error,
 			    i ? "," : "", matches->nodes[i]->guid, matches->nodes[i]->description);
 	if (matches->count > CANDIDATES_SHOWN)

@@ -140,12 +140,11 @@ struct masks masks_or(struct masks masks, struct masks defaults)
 /* A bit for each number of lanes. */
 static unsigned enabled_lanes(struct masks masks)
 {
-	static const uint8_t lanes[] = { 1, 4, 8, 12, 2 };
 	unsigned set = 0;
 
-	for (unsigned bit = 0; bit < ARRAY_SIZE(lanes); bit++)
-		if (masks.bits[MASK_WIDTH] & 1U << bit)
-			set |= 1U << lanes[bit];
+	for (size_t i = 0; i < WIDTH_COUNT; i++)
+		if (masks.bits[MASK_WIDTH] & link_widths[i].bit)
+			set |= 1U << link_widths[i].lanes;
 	return set ? set : 1U << 4;
 }
 

@@ -95,7 +95,7 @@ struct span;
 /* Zero is the default throughout. */
 struct topology_opts {
 	const char *name_map; /* a file that gives nodes other descriptions, by GUID */
-	bool no_includes;     /* refuse to read any file but the source itself */
+	bool no_includes;     /* read no file but the source itself, as a fuzzer must */
 	int (*read_json)(struct builder *builder, struct span text); /* else JSON is refused */
 };
 

@@ -8,9 +8,9 @@
 
 #include "umad/umad.h"
 
-static struct slot *free_slot(struct host *host)
+static struct fd_slot *free_slot(struct umad_host *host)
 {
-	struct slot *slot;
+	struct fd_slot *slot;
 
 	for (slot = host->slots; slot; slot = slot->next)
 		if (slot->fd < 0)
@@ -24,10 +24,10 @@ static struct slot *free_slot(struct host *host)
 	return slot;
 }
 
-int channel_open(struct channel *channel, struct host *host, int index,
+int channel_open(struct channel *channel, struct umad_host *host, int index,
 		 void (*ready)(struct watch *, uint32_t))
 {
-	struct slot *slot = free_slot(host);
+	struct fd_slot *slot = free_slot(host);
 	char path[sizeof(UMAD_PATH) + 16];
 	int fd, error;
 
@@ -67,12 +67,12 @@ void channel_close(struct channel *channel)
  * retransmissions and ACKs, and leaves the number for its owner to close. The loop's epoll file
  * is at hand, and refuses to be read or written.
  */
-void channels_silence(struct host *host)
+void channels_silence(struct umad_host *host)
 {
 	int saved = errno;
 
 	host->silencers++;
-	for (struct slot *slot = host->slots; slot; slot = slot->next) {
+	for (struct fd_slot *slot = host->slots; slot; slot = slot->next) {
 		int fd = slot->fd;
 
 		if (fd < 0)
@@ -84,9 +84,9 @@ void channels_silence(struct host *host)
 	errno = saved;
 }
 
-void channels_release(struct host *host)
+void channels_release(struct umad_host *host)
 {
-	for (struct slot *slot = host->slots, *next; slot; slot = next) {
+	for (struct fd_slot *slot = host->slots, *next; slot; slot = next) {
 		next = slot->next;
 		free(slot);
 	}

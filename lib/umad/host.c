@@ -18,19 +18,19 @@ struct search {
 	/* For the explanation. */
 	struct mdl_port_info unreachable; /* a port that fits, but has no umad device */
 	bool device_exists;
-	char last_name[DEVICE_NAME_MAX];
+	char last_name[DEVICE_NAME_SIZE];
 	char names[NAMES_SIZE];
 };
 
-static struct host *host_of(struct provider *provider)
+static struct umad_host *host_of(struct provider *provider)
 {
-	return container_of(provider, struct host, provider);
+	return container_of(provider, struct umad_host, provider);
 }
 
 static int list(struct provider *provider, void (*found)(const struct mdl_port_info *, void *),
 		void *arg)
 {
-	struct host *host = host_of(provider);
+	struct umad_host *host = host_of(provider);
 
 	/* Whatever changes after the user's first look must be announced. */
 	if (host->context->event && !host->has_census)
@@ -70,7 +70,7 @@ static void consider(const struct mdl_port_info *info, void *arg)
 	search->index = index;
 }
 
-static int explain_absence(struct host *host, const struct search *search)
+static int explain_absence(struct umad_host *host, const struct search *search)
 {
 	const struct mdl_port_info *unreachable = &search->unreachable;
 	struct log *log = &host->object.tree->log;
@@ -92,7 +92,7 @@ static int explain_absence(struct host *host, const struct search *search)
 			"the module ib_umad is not loaded; as root, run: modprobe ib_umad");
 }
 
-static int explain_refusal(struct host *host, const struct search *search, int error)
+static int explain_refusal(struct umad_host *host, const struct search *search, int error)
 {
 	struct log *log = &host->object.tree->log;
 	const struct mdl_port_info *info = &search->chosen;
@@ -114,7 +114,7 @@ static int open_port(struct provider *provider, const char *device, unsigned num
 		     struct mdl_port **port)
 {
 	struct search search = { .device = device, .choice.number = number, .index = -ENODEV };
-	struct host *host = host_of(provider);
+	struct umad_host *host = host_of(provider);
 	int error = list(provider, consider, &search);
 
 	if (!error && search.index == -ENODEV)
@@ -127,7 +127,7 @@ static int open_port(struct provider *provider, const char *device, unsigned num
 
 static void release(struct provider *provider)
 {
-	struct host *host = host_of(provider);
+	struct umad_host *host = host_of(provider);
 
 	monitor_release(host);
 	channels_release(host);
@@ -141,7 +141,7 @@ static void silence(struct mdl_context *context)
 
 static void host_close(struct object *object)
 {
-	struct host *host = (struct host *)object;
+	struct umad_host *host = (struct umad_host *)object;
 
 	task_cancel(&host->first_poll);
 	monitor_reconsider(host);
@@ -161,7 +161,7 @@ static const struct object_type host_type = {
 
 int umad_attach(struct mdl_context *context)
 {
-	struct host *host = calloc(1, sizeof(*host));
+	struct umad_host *host = calloc(1, sizeof(*host));
 
 	if (!host)
 		return -ENOMEM;

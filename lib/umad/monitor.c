@@ -6,7 +6,7 @@
 
 #define POLL_PERIOD SECOND
 
-struct adapter *monitor_adapter(struct host *host, const char *name)
+struct adapter *monitor_adapter(struct umad_host *host, const char *name)
 {
 	struct adapter *adapter;
 
@@ -23,7 +23,7 @@ struct adapter *monitor_adapter(struct host *host, const char *name)
 	return adapter;
 }
 
-static void remove_adapter(struct host *host, struct adapter *adapter)
+static void remove_adapter(struct umad_host *host, struct adapter *adapter)
 {
 	if (adapter->device)
 		device_remove(adapter->device);
@@ -32,7 +32,7 @@ static void remove_adapter(struct host *host, struct adapter *adapter)
 	context_announce(host->context, MDL_EVENT_DEVICE_REMOVED);
 }
 
-void monitor_lose(struct host *host, struct device *device)
+void monitor_lose(struct umad_host *host, struct device *device)
 {
 	list_for_each_safe(adapter, &host->adapters, struct adapter, link)
 		if (adapter->device == device)
@@ -47,7 +47,7 @@ static void see(const char *name, void *host)
 		adapter->seen = true;
 }
 
-void monitor_take_census(struct host *host)
+void monitor_take_census(struct umad_host *host)
 {
 	list_for_each(adapter, &host->adapters, struct adapter, link)
 		adapter->seen = false;
@@ -59,7 +59,7 @@ void monitor_take_census(struct host *host)
 			remove_adapter(host, adapter);
 }
 
-static bool has_audience(const struct host *host)
+static bool has_audience(const struct umad_host *host)
 {
 	const struct mdl_context *context = host->context;
 
@@ -67,7 +67,7 @@ static bool has_audience(const struct host *host)
 	       (context->event || !list_is_empty(&host->ports));
 }
 
-void monitor_reconsider(struct host *host)
+void monitor_reconsider(struct umad_host *host)
 {
 	if (!has_audience(host))
 		timer_stop(&host->context->loop, &host->poll);
@@ -75,7 +75,7 @@ void monitor_reconsider(struct host *host)
 		timer_start(&host->context->loop, &host->poll, POLL_PERIOD);
 }
 
-static void poll_all(struct host *host)
+static void poll_all(struct umad_host *host)
 {
 	if (!has_audience(host))
 		return;
@@ -87,15 +87,15 @@ static void poll_all(struct host *host)
 
 static void poll_first(struct task *task)
 {
-	poll_all(container_of(task, struct host, first_poll));
+	poll_all(container_of(task, struct umad_host, first_poll));
 }
 
 static void poll_again(struct timer *timer)
 {
-	poll_all(container_of(timer, struct host, poll));
+	poll_all(container_of(timer, struct umad_host, poll));
 }
 
-void monitor_init(struct host *host)
+void monitor_init(struct umad_host *host)
 {
 	list_init(&host->adapters);
 	list_init(&host->ports);
@@ -106,7 +106,7 @@ void monitor_init(struct host *host)
 		context_defer(host->context, &host->first_poll);
 }
 
-void monitor_release(struct host *host)
+void monitor_release(struct umad_host *host)
 {
 	list_for_each_safe(adapter, &host->adapters, struct adapter, link)
 		free(adapter);

@@ -45,8 +45,8 @@ static const struct port_ops umad_ops = {
 	.open_agent = umad_agent_open,
 	.close_agent = umad_agent_close,
 	.agent_closed = umad_agent_closed,
-	.send = umad_send,
-	.cancel = umad_cancel,
+	.send = umad_request_start,
+	.cancel = umad_request_cancel,
 };
 
 /* Keeps the old digest unless the whole table can be read. Returns whether it has changed. */
@@ -57,7 +57,7 @@ static bool digest_pkeys(struct umad_port *port)
 
 	for (unsigned index = 0; (entry = pkey(port->port, index)) >= 0; index++)
 		digest = (digest + (unsigned)entry + 1) * UINT64_C(0x9e3779b97f4a7c15);
-	if (entry == -ENODEV && digest)
+	if (entry == -ENOENT && digest)
 		port->pkey_digest = digest;
 	return port->pkey_digest != old;
 }
@@ -92,7 +92,7 @@ static void removed(struct watch *watch, uint32_t events)
 	monitor_lose(port->channel.host, port->port->device);
 }
 
-static struct mdl_port *add_to_device(struct host *host, struct umad_port *port)
+static struct mdl_port *add_to_device(struct umad_host *host, struct umad_port *port)
 {
 	struct adapter *adapter = monitor_adapter(host, port->info.device);
 
@@ -101,7 +101,7 @@ static struct mdl_port *add_to_device(struct host *host, struct umad_port *port)
 	return port_new(adapter->device, port->info.number, &umad_ops, port);
 }
 
-int umad_port_open(struct host *host, const struct mdl_port_info *info, int index,
+int umad_port_open(struct umad_host *host, const struct mdl_port_info *info, int index,
 		   struct mdl_port **result)
 {
 	struct umad_port *port = calloc(1, sizeof(*port));

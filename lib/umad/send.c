@@ -34,16 +34,6 @@ struct send {
 
 _Static_assert(sizeof(struct send) <= PROVIDER_STATE_SIZE, "a send fits into its MAD");
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
-static uint64_t most(uint64_t a, uint64_t b)
-{
-	return a > b ? a : b;
-}
-
 static struct loop *loop_of(const struct send *send)
 {
 	return channel_loop(&send->agent->channel);
@@ -72,7 +62,7 @@ static bool is_local(const struct mad *smp)
 	return smp->mgmt_class == MDL_CLASS_SMP_DIRECTED && !smp->hop_count;
 }
 
-static int write_all(const struct send *send, const void *bytes, size_t size)
+static int write_once(const struct send *send, const void *bytes, size_t size)
 {
 	return write(send->agent->channel.watch.fd, bytes, size) < 0 ? -errno : 0;
 }
@@ -86,7 +76,7 @@ static int write_long(const struct send *send, const struct ib_user_mad_hdr *hea
 
 	memmove(bytes + sizeof(*header), bytes, size);
 	memcpy(bytes, header, sizeof(*header));
-	error = write_all(send, bytes, sizeof(*header) + size);
+	error = write_once(send, bytes, sizeof(*header) + size);
 	memmove(bytes, bytes + sizeof(*header), size);
 	return error;
 }
@@ -103,7 +93,8 @@ static int transmit(struct send *send)
 	if (is_long(mad))
 		error = write_long(send, &packet.header);
 	else
-		error = write_all(send, &packet, sizeof(packet.header) + mad->size);
+		error = write_once(send, &packet, sizeof(packet.header) + mad->size);
+	loop_touch(loop_of(send));
 	if (!error)
 		send->written_at = loop_of(send)->now;
 	return error;
@@ -118,9 +109,8 @@ void umad_request_end(struct mdl_mad *mad, int error)
 	request_end(mad, error);
 }
 
-void umad_cancel(struct mdl_agent *user, struct mdl_mad *mad)
+void umad_request_cancel(struct mdl_mad *mad)
 {
-	(void)user;
 	umad_request_end(mad, -ECANCELED);
 }
 
@@ -230,7 +220,7 @@ static int send_one_way(struct send *send)
 	return 0;
 }
 
-int umad_send(struct mdl_agent *user, struct mdl_mad *mad)
+int umad_request_start(struct mdl_agent *user, struct mdl_mad *mad)
 {
 	struct send *send = mad_provider_state(mad);
 	int error;
@@ -244,7 +234,6 @@ int umad_send(struct mdl_agent *user, struct mdl_mad *mad)
 		.timeout = least(mad->request.timeout, LONGEST_TIMEOUT),
 	};
 	timer_init(&send->watchdog, bark);
-	loop_touch(loop_of(send));
 	error = send->timeout ? send_request(send) : send_one_way(send);
 	/* The device is gone, and the next turn of the loop will close the agent. */
 	return error == -EIO ? -ESHUTDOWN : error;

@@ -146,12 +146,14 @@ int sysfs_pkey(const char *device, unsigned number, unsigned index)
 	snprintf(reader.directory, PATH_SIZE, SYSFS_DEVICES "/%s/ports/%u/pkeys", device, number);
 	snprintf(name, sizeof(name), "%u", index);
 	pkey = (uint16_t)number_of(&reader, name);
-	return reader.error ? reader.error : pkey;
+	if (reader.error)
+		return reader.error == -ENODEV ? -ENOENT : reader.error;
+	return pkey;
 }
 
 static int is_listed(const struct dirent *entry)
 {
-	return entry->d_name[0] != '.' && strlen(entry->d_name) < DEVICE_NAME_MAX;
+	return entry->d_name[0] != '.' && strlen(entry->d_name) < DEVICE_NAME_SIZE;
 }
 
 /* A directory that is not there is empty. */

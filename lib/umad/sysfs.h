@@ -9,7 +9,7 @@
 #define SYSFS_DEVICES "/sys/class/infiniband"
 #define SYSFS_UMADS "/sys/class/infiniband_mad"
 
-enum { DEVICE_NAME_MAX = sizeof(((struct mdl_port_info *)0)->device) };
+enum { DEVICE_NAME_SIZE = sizeof(((struct mdl_port_info *)0)->device) };
 
 /* These two go in natural order, in which mlx5_2 comes before mlx5_10. */
 int sysfs_walk_devices(void (*found)(const char *device, void *arg), void *arg);

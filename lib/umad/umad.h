@@ -17,17 +17,17 @@ struct umad_packet {
 _Static_assert(offsetof(struct umad_packet, mad) == MAD_SPARE_ROOM, "a long MAD can take a header");
 
 /* Where a shutdown finds an open descriptor. Slots are reused, and last as long as the host. */
-struct slot {
-	struct slot *next;
+struct fd_slot {
+	struct fd_slot *next;
 	_Atomic int fd; /* -1 if the slot is free */
 };
 
-struct host {
+struct umad_host {
 	struct object object;
 	struct provider provider;
 	struct mdl_context *context;
 
-	struct slot *_Atomic slots;
+	struct fd_slot *_Atomic slots;
 	_Atomic unsigned silencers; /* the shutdowns that are going through the slots just now */
 
 	struct list adapters, ports;
@@ -41,14 +41,14 @@ struct adapter {
 	struct list link;
 	struct device *device; /* once a port of it has been opened */
 	bool seen;
-	char name[DEVICE_NAME_MAX];
+	char name[DEVICE_NAME_SIZE];
 };
 
 /* One open of a port's umad device. */
 struct channel {
 	struct watch watch;
-	struct host *host;
-	struct slot *slot; /* NULL once it is closed */
+	struct umad_host *host;
+	struct fd_slot *slot; /* NULL once it is closed */
 };
 
 struct umad_port {
@@ -83,26 +83,26 @@ static inline struct loop *channel_loop(const struct channel *channel)
 }
 
 /* channel.c */
-int channel_open(struct channel *channel, struct host *host, int index,
+int channel_open(struct channel *channel, struct umad_host *host, int index,
 		 void (*ready)(struct watch *, uint32_t));
-void channel_close(struct channel *channel); /* harmless if repeated */
-void channels_silence(struct host *host);    /* async-signal-safe */
-void channels_release(struct host *host);
+void channel_close(struct channel *channel);   /* harmless if repeated */
+void channels_silence(struct umad_host *host); /* async-signal-safe */
+void channels_release(struct umad_host *host);
 
 /* monitor.c */
-void monitor_init(struct host *host);
-void monitor_release(struct host *host);
+void monitor_init(struct umad_host *host);
+void monitor_release(struct umad_host *host);
 /* Starts or stops the polling, by whether anyone would hear of a change. */
-void monitor_reconsider(struct host *host);
+void monitor_reconsider(struct umad_host *host);
 /* Compares the adapters with those that are known, and announces the difference. */
-void monitor_take_census(struct host *host);
+void monitor_take_census(struct umad_host *host);
 /* Finds or adds an adapter. NULL without memory. */
-struct adapter *monitor_adapter(struct host *host, const char *name);
+struct adapter *monitor_adapter(struct umad_host *host, const char *name);
 /* A descriptor has shown that @device is gone. */
-void monitor_lose(struct host *host, struct device *device);
+void monitor_lose(struct umad_host *host, struct device *device);
 
 /* port.c */
-int umad_port_open(struct host *host, const struct mdl_port_info *info, int index,
+int umad_port_open(struct umad_host *host, const struct mdl_port_info *info, int index,
 		   struct mdl_port **port);
 void umad_port_poll(struct umad_port *port);
 
@@ -117,8 +117,8 @@ void umad_receive_ready(struct watch *watch, uint32_t events);
 void umad_receive_resume(struct timer *timer);
 
 /* send.c */
-int umad_send(struct mdl_agent *user, struct mdl_mad *mad);
-void umad_cancel(struct mdl_agent *user, struct mdl_mad *mad);
+int umad_request_start(struct mdl_agent *user, struct mdl_mad *mad);
+void umad_request_cancel(struct mdl_mad *mad);
 /* The waiting request that has the TID and the class of @header, or NULL. */
 struct mdl_mad *umad_find_request(struct umad_agent *agent, const struct mad *header);
 void umad_request_end(struct mdl_mad *mad, int error);

@@ -88,7 +88,7 @@ static const char *class_name(uint8_t mgmt_class)
 	}
 }
 
-static const char *method_name(uint8_t method)
+const char *method_name(uint8_t method)
 {
 	static const char *const names[0x16][2] = {
 		[MDL_METHOD_GET] = { "Get", "GetResp" },

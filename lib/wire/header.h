@@ -14,6 +14,8 @@ enum {
 	SA_CLASS_VERSION = 2,
 	SMP_DATA_SIZE = 64,
 	SMP_DIRECTION = 0x8000, /* in the status of a directed-route SMP: it is returning */
+	GID_SIZE = 16,
+	PKEY_FULL = 0x8000,
 };
 
 #define QP1_QKEY UINT32_C(0x80010000)
@@ -145,6 +147,9 @@ static inline void mad_turn_round(struct mad *mad, uint16_t status)
 
 /* Names @mad, as in "SubnGetResp(PortInfo)". Returns @text. */
 char *mad_name(const struct mad *mad, char text[MDL_TEXT_MAX]);
+
+/* As "GetResp", or NULL. */
+const char *method_name(uint8_t method);
 
 /* A static text for a MAD status, as in "unsupported method or attribute". */
 const char *status_text(uint16_t status);

@@ -16,6 +16,10 @@ static const struct {
 	[MDL_SPEED_NDR] = { "NDR", 100000 },	[MDL_SPEED_XDR] = { "XDR", 200000 },
 };
 
+const struct link_width link_widths[WIDTH_COUNT] = {
+	{ 1, 0x01 }, { 2, 0x10 }, { 4, 0x02 }, { 8, 0x04 }, { 12, 0x08 },
+};
+
 const char *speed_name(enum mdl_speed speed)
 {
 	return speeds[speed <= MDL_SPEED_XDR ? speed : MDL_SPEED_UNKNOWN].name;
@@ -64,20 +68,20 @@ static uint8_t speed_in(const uint8_t *port_info, enum mdl_field field, enum mdl
 
 struct rate rate_active(const uint8_t *port_info, const uint8_t *end_info, bool is_fdr10)
 {
-	enum { EXTENDED_SPEEDS = 1 << 14, HAS_MASK2 = 1 << 15, EXTENDED_SPEEDS2 = 0x800 };
-	static const uint8_t lanes[] = {
-		[0x01] = 1, [0x02] = 4, [0x04] = 8, [0x08] = 12, [0x10] = 2
-	};
+	enum { EXTENDED_SPEEDS2 = 0x800 };
 	uint64_t mask = mdl_field_get(end_info, MDL_PORT_INFO_CAPABILITY_MASK);
-	uint64_t mask2 =
-		mask & HAS_MASK2 ? mdl_field_get(end_info, MDL_PORT_INFO_CAPABILITY_MASK2) : 0;
-	uint64_t width = mdl_field_get(port_info, MDL_PORT_INFO_WIDTH_ACTIVE);
-	struct rate rate = { width < sizeof(lanes) ? lanes[width] : 0, MDL_SPEED_UNKNOWN };
+	uint64_t mask2 = mask & CAPABILITY_MASK2 ?
+				 mdl_field_get(end_info, MDL_PORT_INFO_CAPABILITY_MASK2) :
+				 0;
+	struct rate rate = { 0, MDL_SPEED_UNKNOWN };
 
+	for (size_t i = 0; i < WIDTH_COUNT; i++)
+		if (link_widths[i].bit == mdl_field_get(port_info, MDL_PORT_INFO_WIDTH_ACTIVE))
+			rate.lanes = link_widths[i].lanes;
 	if (mask2 & EXTENDED_SPEEDS2)
 		rate.speed = speed_in(port_info, MDL_PORT_INFO_SPEED_EXT2_ACTIVE, MDL_SPEED_XDR,
 				      MDL_SPEED_XDR);
-	if (!rate.speed && (mask & EXTENDED_SPEEDS))
+	if (!rate.speed && (mask & CAPABILITY_EXTENDED_SPEEDS))
 		rate.speed = speed_in(port_info, MDL_PORT_INFO_SPEED_EXT_ACTIVE, MDL_SPEED_FDR,
 				      MDL_SPEED_NDR);
 	if (!rate.speed && is_fdr10)

@@ -21,6 +21,15 @@ struct rate {
 	X(18, 300) X(19, 28) X(20, 50) X(21, 400) X(22, 600) X(23, 800) X(24, 1200)
 /* clang-format on */
 
+/* The bit that PortInfo has for each width, narrowest first. */
+enum { WIDTH_COUNT = 5 };
+extern const struct link_width {
+	uint8_t lanes, bit;
+} link_widths[WIDTH_COUNT];
+
+/* In PortInfo's CapabilityMask: which of its other fields count. */
+enum { CAPABILITY_EXTENDED_SPEEDS = 1 << 14, CAPABILITY_MASK2 = 1 << 15 };
+
 /* "SDR" to "XDR", or "???". */
 const char *speed_name(enum mdl_speed speed);
 

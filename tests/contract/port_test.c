@@ -1,4 +1,5 @@
 #include <endian.h>
+#include <sys/resource.h>
 
 #include "contract/fixture.h"
 #include "contract/suite.h"
@@ -83,6 +84,19 @@ static void only_partitions_in_the_table_are_found(void **state)
 	assert_int_equal(mdl_port_find_pkey(fixture->port, 0x8123), -ENOENT);
 }
 
+static void table_that_cannot_be_read_is_not_taken_for_an_empty_one(void **state)
+{
+	struct fixture *fixture = *state;
+	struct rlimit limit;
+	int index;
+
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &limit), 0);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, limit.rlim_max }), 0);
+	index = mdl_port_find_pkey(fixture->port, MDL_PKEY_DEFAULT);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
+	assert_int_equal(index, fixture->fabric ? 0 : -EMFILE);
+}
+
 int run_port_tests(void)
 {
 	const struct CMUnitTest ports[] = {
@@ -92,6 +106,7 @@ int run_port_tests(void)
 		contract_test(unknown_device_is_named_in_the_error),
 		contract_test(unknown_port_number_is_named_in_the_error),
 		contract_test(only_partitions_in_the_table_are_found),
+		contract_test(table_that_cannot_be_read_is_not_taken_for_an_empty_one),
 	};
 
 	return cmocka_run_group_tests(ports, NULL, NULL);

@@ -131,6 +131,29 @@ static void local_smp_is_retried_until_a_local_manager_answers(void **state)
 	assert_int_equal(mdl_close_wait(agent), 0);
 }
 
+static void answer_busy(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)
+{
+	assert_true(mdl_reply(agent, mad, MDL_STATUS_BUSY, NULL) > 0);
+}
+
+static void manager_receives_its_own_local_request(void **state)
+{
+	struct fixture *fixture = *state;
+	struct mdl_agent *manager;
+
+	fixture_need_qp0(fixture);
+	assert_int_equal(
+		mdl_agent_open(fixture->port,
+			       MDL_OPTS(mdl_agent_opts, .mgmt_class = MDL_CLASS_SMP_DIRECTED,
+					.methods = { MDL_METHOD_GET }, .receive = answer_busy,
+					.timeout_ms = LONG_MS),
+			       &manager),
+		0);
+	assert_int_equal(mdl_get(manager, &own_node, MDL_ATTR_SM_INFO, 0, &(char){ 0 }, 1),
+			 MDL_STATUS_BUSY);
+	assert_int_equal(mdl_close_wait(manager), 0);
+}
+
 static void closing_cancels_local_smps(void **state)
 {
 	enum { COUNT = 10 };
@@ -160,6 +183,7 @@ int run_smp_tests(void)
 		contract_test(route_that_leads_nowhere_times_out),
 		contract_test(local_smp_that_nobody_takes_times_out),
 		contract_test(local_smp_is_retried_until_a_local_manager_answers),
+		contract_test(manager_receives_its_own_local_request),
 		contract_test(closing_cancels_local_smps),
 	};
 

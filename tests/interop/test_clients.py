@@ -54,6 +54,10 @@ def test_preadv2_and_pwritev2_without_an_offset_are_readv_and_writev(fabric):
     assert fabric.exec(*PYTHON_CLIENT, "vectors_at_no_offset") == "320 320 1 ESPIPE ENOTSUP\n"
 
 
+def test_a_request_with_the_direction_of_a_response_is_refused(fabric):
+    assert fabric.exec(*PYTHON_CLIENT, "request_on_its_way_back") == f"81 80 0c {HOST}"
+
+
 def test_writes_fail_at_once(fabric):
     assert fabric.exec(*PYTHON_CLIENT, "failing_writes") == "EINVAL EINVAL EIO EINVAL EIO\n"
 

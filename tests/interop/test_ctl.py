@@ -140,3 +140,10 @@ def test_ibsims_x_disconnects_a_client_that_attached_lists(fabric):
 
     fabric.ctl("X 0")
     assert fabric.ctl("Attached") == ""
+
+
+def test_sysfs_shows_a_new_node_guid(fabric):
+    show = ("cat", "/sys/class/infiniband/mlx5_0/node_guid")
+    assert fabric.exec(*show) == "0002:c903:0000:0001\n"
+    fabric.ctl('Guid "host001" 0x1234')
+    assert fabric.exec(*show) == "0000:0000:0000:1234\n"

@@ -420,5 +420,16 @@ def busy_crowd(count, each):
     say(f"served={served} failed={sum(os.wait()[1] != 0 for _ in range(count))}")
 
 
+def request_on_its_way_back():
+    """Nobody here takes it, and the refusal has no further to go either."""
+    fd = open_agent(DIRECTED)
+    request = description_request(1, [1, 1], timeout=0)
+    struct.pack_into(">HB", request, HEADER + 4, 0x8000, 3)
+    struct.pack_into(">H", request, HEADER + 16, SM_INFO)
+    request[HEADER + 192:HEADER + 195] = [0, 1, 1]
+    os.write(fd, request)
+    say(os.read(fd, HEADER + MAD)[HEADER + 3:HEADER + 6].hex(" "), describe(fd, 2))
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

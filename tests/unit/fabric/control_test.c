@@ -53,6 +53,7 @@ static const struct {
 	{ "trap leaf1 64", "no trap 64" },
 	{ "trap host008 144", "is down" },
 	{ "route 1 99", "no port has LID 99" },
+	{ "route 1 077", "no port has LID 77" },
 	{ "wait", "missing SECONDS" },
 	{ "wait 1,5", "SECONDS is \"1,5\"" },
 	{ "fault", "must be followed by drop|" },

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <time.h>
 
 #include "fixture.h"
 
@@ -114,6 +115,7 @@ static void endless_timer_leaves_room_for_tasks(void **state)
 {
 	loop.budget = 3;
 	actors[A].then = arm_again;
+	loop_go_virtual(&loop);
 	arm(A, 0);
 	queue(B);
 	assert_turn(FOREVER, "aaab");
@@ -182,6 +184,45 @@ static void halted_loop_neither_waits_nor_moves_the_virtual_clock(void **state)
 	assert_int_equal(loop.now, 0);
 }
 
+static uint64_t dawdled_until;
+
+/* Takes until well after the turn's start, and then arms D. */
+static void dawdle(struct actor *actor)
+{
+	struct timespec time;
+
+	do {
+		clock_gettime(CLOCK_MONOTONIC, &time);
+		dawdled_until = (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+	} while (dawdled_until < actor->called_at + 20 * MILLISECOND);
+	arm(D, 10 * MILLISECOND);
+}
+
+static void timer_of_a_slow_callback_counts_from_when_it_is_armed(void **state)
+{
+	actors[A].then = dawdle;
+	queue(A);
+	assert_turn(FOREVER, "a");
+	assert_turn(FOREVER, "d");
+	assert_true(actors[D].called_at >= dawdled_until + 10 * MILLISECOND);
+}
+
+static void dawdle_while_a_response_comes(struct actor *actor)
+{
+	arm(C, MILLISECOND);
+	make_ready(B);
+	dawdle(actor);
+	timer_stop(&loop, &actors[D].timer);
+}
+
+static void timer_that_a_slow_callback_makes_due_still_follows_the_descriptors(void **state)
+{
+	actors[A].then = dawdle_while_a_response_comes;
+	make_ready(A);
+	assert_turn(FOREVER, "a");
+	assert_turn(FOREVER, "bc");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -192,6 +233,8 @@ int main(void)
 		fixture_test(huge_delay_does_not_wrap_round),
 		fixture_test(real_timer_and_timeout_are_never_early),
 		fixture_test(descriptors_come_before_timers_and_timers_before_tasks),
+		fixture_test(timer_of_a_slow_callback_counts_from_when_it_is_armed),
+		fixture_test(timer_that_a_slow_callback_makes_due_still_follows_the_descriptors),
 		fixture_test(task_queued_twice_keeps_its_place_and_a_cancelled_one_never_runs),
 		fixture_test(endless_task_leaves_room_for_timers_and_descriptors),
 		fixture_test(endless_timer_leaves_room_for_tasks),

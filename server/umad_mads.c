@@ -1,0 +1,139 @@
+/* A umad file's MADs: what write() sends, and what comes back for read(). */
+#include <errno.h>
+#include <string.h>
+
+#include "core/umad_header.h"
+#include "server/umad.h"
+
+/* Linux has no limit but memory. Near ours each write waits for its verdict, and so can fail. */
+enum { MAX_SENDS = 1 << 18, CROWDED_SENDS = MAX_SENDS - 2 * RING_SLOTS };
+
+static void count_send(struct umad_file *file, int change)
+{
+	file->sends += (size_t)change;
+	if (file->sends == CROWDED_SENDS || file->sends == CROWDED_SENDS - 1)
+		file->page->crowded = file->sends == CROWDED_SENDS;
+}
+
+static uint32_t id_of(const struct agent_slot *slot)
+{
+	return (uint32_t)(slot - slot->file->agents);
+}
+
+void umad_receive(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)
+{
+	struct agent_slot *slot = arg;
+	struct ib_user_mad_hdr header = umad_header_from(&mad->peer);
+
+	(void)agent;
+	header.id = id_of(slot);
+	header.length = (uint32_t)(slot->file->header_size + mad->size);
+	inbox_put(slot->file, &header, mad, mad->size);
+}
+
+static void note_answering(struct agent_slot *slot, int change)
+{
+	_Atomic uint8_t *flags = &slot->file->page->agent_flags[id_of(slot)];
+
+	slot->answering += (unsigned)change;
+	if (slot->answering)
+		*flags |= FILE_AGENT_ANSWERING;
+	else
+		*flags &= (uint8_t)~FILE_AGENT_ANSWERING;
+}
+
+/* A timeout is the only failure that Linux reports. */
+static void sent(const struct mdl_completion *completion, void *arg)
+{
+	struct agent_slot *slot = arg;
+	struct mdl_mad *mad = completion->mad;
+	struct written *written = mdl_mad_user(mad);
+
+	count_send(slot->file, -1);
+	if (!object_is_open(&completion->agent->object))
+		return;
+	if (written->is_answering)
+		note_answering(slot, -1);
+	if (completion->error == -ETIMEDOUT) {
+		written->header.status = ETIMEDOUT;
+		inbox_put(slot->file, &written->header, mad, MAD_HEADER_SIZE);
+	} else if (!completion->error && mad->received) {
+		umad_receive(completion->agent, mad, slot);
+	}
+}
+
+/* Fills @mad with the @size bytes that follow the header. */
+static int load(struct agent_slot *slot, struct mdl_mad *mad, const struct record *record,
+		size_t size)
+{
+	size_t offset = slot->file->header_size;
+	bool is_long;
+	int error;
+
+	clear_bytes(&mad->small, sizeof(mad->small));
+	error = record_read(record, offset, mad->wire, size < MDL_MAD_SIZE ? size : MDL_MAD_SIZE);
+	if (error)
+		return error;
+	is_long = slot->agent->registration.does_rmpp && mad_is_rmpp(mad->wire);
+	if (size < class_header_size(mad->wire->mgmt_class) || (size > MDL_MAD_SIZE && !is_long))
+		return -EINVAL;
+	if (!is_long)
+		return 0;
+	if (size - class_header_size(mad->wire->mgmt_class) > MDL_DATA_MAX)
+		return -ENOMEM;
+	error = mad_set_size(mad, size);
+	return error ? error : record_read(record, offset, mad->wire, size);
+}
+
+static int send_mad(struct agent_slot *slot, struct mdl_mad *mad,
+		    const struct ib_user_mad_hdr *header)
+{
+	struct written *written = mdl_mad_user(mad);
+	const struct request request = {
+		.timeout =
+			header->timeout_ms > INT32_MAX ? FOREVER : header->timeout_ms * MILLISECOND,
+		.retries = header->retries,
+		.done = sent,
+		.arg = slot,
+	};
+	bool is_answering =
+		mad_is_response(mad->wire) && (request.timeout || mad_is_rmpp(mad->wire));
+	int64_t id;
+
+	*written = (struct written){ *header, is_answering };
+	mad->peer = umad_header_address(header);
+	id = request_start(slot->agent, mad, &request, HERE);
+	if (id < 0)
+		return (int)id;
+	count_send(slot->file, 1);
+	if (is_answering)
+		note_answering(slot, 1);
+	return 0;
+}
+
+int umad_write(struct umad_file *file, const struct record *record)
+{
+	struct ib_user_mad_hdr header = { 0 };
+	struct agent_slot *slot;
+	struct mdl_mad *mad;
+	int error;
+
+	if (record->header.size < file->header_size + RMPP_HEADER_END)
+		return -EINVAL;
+	memcpy(&header, record->start, file->header_size);
+	if (header.id >= UMAD_MAX_AGENTS)
+		return -EINVAL;
+	slot = &file->agents[header.id];
+	if (!slot->agent)
+		return -EIO;
+	if (header.grh_present &&
+	    header.gid_index >= port_get(file->client.at, MDL_PORT_INFO_GUID_CAP))
+		return -EINVAL;
+	if (file->sends == MAX_SENDS || pool_lend(file->pool, &slot->agent->object, HERE, &mad))
+		return -ENOMEM;
+	error = load(slot, mad, record, record->header.size - file->header_size);
+	if (!error)
+		return send_mad(slot, mad, &header);
+	pool_return(mad);
+	return error;
+}
