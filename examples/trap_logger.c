@@ -27,7 +27,7 @@ static void print_notice(const void *notice, void *arg)
 	printf("trap %u (%s)", number, trap ? trap->name : "unknown");
 	for (size_t i = 0; trap && i < trap->field_count; i++)
 		printf(" %s=%s", trap->fields[i].name,
-		       mdl_field_format(notice, &trap->fields[i], text));
+		       mdl_field_format(notice, &trap->fields[i], text, sizeof(text)));
 	putchar('\n');
 }
 

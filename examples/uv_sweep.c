@@ -91,7 +91,7 @@ static void visit_port(struct sweep *sweep, struct mdl_address route, uint8_t po
 		       const void *info)
 {
 	if (mdl_field_get(info, MDL_PORT_INFO_STATE) == MDL_PORT_DOWN ||
-	    route.hop_count == MDL_MAX_HOPS)
+	    route.hop_count == MDL_HOPS_MAX)
 		return;
 	route.path[route.hop_count++] = port;
 	ask(sweep, (struct question){ .route = route, .attribute = MDL_ATTR_NODE_INFO });

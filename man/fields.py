@@ -5,6 +5,7 @@ usage: fields.py DIRECTORY INCLUDE COMPILER
 
 from __future__ import annotations
 
+import re
 import shlex
 import subprocess
 import sys
@@ -18,13 +19,13 @@ QUERY = """
 #include <madloom/fields.h>
 #define FIELD(P, o, m, symbol, name, offset, width, format, access, bit, bits) \\
     field, P##symbol, name, o + offset, width, bits @
-#define TABLE(symbol) MDL_##symbol##_FIELDS(FIELD, MDL_##symbol##_, 0, 0)
+#define TABLE(symbol) table, symbol @ MDL_##symbol##_FIELDS_(FIELD, MDL_##symbol##_, 0, 0)
 #define HEADER(symbol, name) header, name @ TABLE(symbol)
 #define ATTRIBUTE(symbol, name, mgmt_class, id, size) \\
     attribute, symbol, name, #mgmt_class, id, size @ TABLE(symbol)
 #define TRAP(symbol, name, number, table) trap, symbol, name, number @ TABLE(table)
 @ HEADER(MAD, "Every MAD") HEADER(SMP, "SMPs") HEADER(SA, "The SA class")
-HEADER(VENDOR, "Vendor classes with an OUI") MDL_ATTRIBUTES(ATTRIBUTE) MDL_TRAPS(TRAP)
+HEADER(VENDOR, "Vendor classes with an OUI") MDL_ATTRIBUTES_(ATTRIBUTE) MDL_TRAPS_(TRAP)
 """
 
 INTRODUCTION = """# DESCRIPTION
@@ -58,19 +59,29 @@ def title(kind: str, columns: list[str]) -> str:
         f" MDL_SIZEOF_{symbol} is {size}."))
 
 
+def notes(include: Path) -> dict[str, str]:
+    """The comment that stands above a table, by the table's symbol."""
+    texts = (path.read_text() for path in include.glob("madloom/fields/*.h"))
+    return {symbol: header.prose(comment) for text in texts
+            for comment, symbol in re.findall(r"/\* (.*) \*/\n#define MDL_(\w+)_FIELDS_", text)}
+
+
 def table(fields: list[list[str]]) -> str:
     widths = [max(len(field[column]) for field in fields) for column in (0, 1)]
     return page.literal("\n".join(
         f"{constant:{widths[0]}} {name:{widths[1]}} {sum(map(int, offset.split('+'))):4} {width:>3}"
-        + (" *" if mask_bits != "0" else "")
+        + (" *" if mask_bits != "0" and "_RECORD_" in constant else "")
         for constant, name, offset, width, mask_bits in fields))
 
 
 def main(directory: Path, include: Path, compiler: str) -> None:
     tables: list[tuple[str, list[list[str]]]] = []
+    note = notes(include)
     for kind, *columns in rows(include, compiler):
         if kind == "field":
             tables[-1][1].append(columns)
+        elif kind == "table":
+            tables[-1] = (tables[-1][0] + note.get(columns[0], ""), [])
         else:
             tables.append((title(kind, columns), []))
     enums = [item for item in header.read(include / "madloom/wire.h")

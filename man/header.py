@@ -60,7 +60,7 @@ class Declaration:
         return match[1] if match else None
 
     def markup(self) -> str:
-        return prose(self.comment) + page.literal(narrow(self.code.expandtabs(4)))
+        return prose(self.comment) + page.literal(narrow(self.code.expandtabs(4).replace("@", "")))
 
 
 def uncomment(text: str) -> str:

@@ -69,7 +69,7 @@ static void add_address(struct trace *trace, const struct packet *packet)
 		add(trace, " slid=%u dlid=%u", packet->slid, packet->dlid);
 	if (mad->mgmt_class == MDL_CLASS_SMP_DIRECTED) {
 		add(trace, " path=0");
-		for (unsigned hop = 1; hop <= mad->hop_count && hop <= MDL_MAX_HOPS; hop++)
+		for (unsigned hop = 1; hop <= mad->hop_count && hop <= MDL_HOPS_MAX; hop++)
 			add(trace, ",%u", mad->initial_path[hop]);
 	}
 	if (packet->sl)

@@ -19,7 +19,7 @@ static char *state_name(const char *field_name, uint8_t state, char text[MDL_TEX
 	uint8_t info[MDL_SIZEOF_PORT_INFO] = { 0 };
 
 	mdl_field_set(info, field->field, state);
-	return mdl_field_format(info, field, text);
+	return mdl_field_format(info, field, text, MDL_TEXT_MAX);
 }
 
 static const char *link_layer(const struct mdl_port_info *port)

@@ -44,7 +44,8 @@ static void print_text(const struct mdl_attribute *attribute, const void *data)
 		int gap = VALUE_COLUMN - 1 - (int)strlen(field->name);
 
 		printf("%s:%.*s%s\n", field->name, gap < 1 ? 1 : gap, dots,
-		       escape(safe, sizeof(safe), mdl_field_format(data, field, text)));
+		       escape(safe, sizeof(safe),
+			      mdl_field_format(data, field, text, sizeof(text))));
 	}
 }
 
@@ -60,9 +61,11 @@ static void print_json(const struct mdl_attribute *attribute, const void *data, 
 			json_add_number(json, field->name, mdl_field_get(data, field->field));
 		else if (field->format == MDL_FORMAT_MTU)
 			json_add_number(json, field->name,
-					strtoul(mdl_field_format(data, field, text), NULL, 10));
+					strtoul(mdl_field_format(data, field, text, sizeof(text)),
+						NULL, 10));
 		else
-			json_add_text(json, field->name, mdl_field_format(data, field, text));
+			json_add_text(json, field->name,
+				      mdl_field_format(data, field, text, sizeof(text)));
 	}
 	fputs(json_object_to_json_string_ext(json, style), stdout);
 	json_object_put(json);

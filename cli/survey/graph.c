@@ -74,7 +74,7 @@ void graph_clear(struct graph *graph)
 bool graph_route(const struct graph *graph, const struct found_node *node, unsigned port,
 		 bool beyond, struct mdl_address *to)
 {
-	uint8_t backwards[MDL_MAX_HOPS];
+	uint8_t backwards[MDL_HOPS_MAX];
 	unsigned count = 0;
 
 	if (beyond)
@@ -83,7 +83,7 @@ bool graph_route(const struct graph *graph, const struct found_node *node, unsig
 		const struct found_port *link =
 			&node->ports[found_is_switch(node) ? node->uplink : port];
 
-		if (count == MDL_MAX_HOPS || !link->peer)
+		if (count == MDL_HOPS_MAX || !link->peer)
 			return false;
 		node = link->peer;
 		port = backwards[count++] = link->peer_port;
@@ -125,7 +125,7 @@ char *found_name(const struct found_node *node, char text[FOUND_NAME_MAX])
 static void say_silent_neighbour(const struct graph *graph, const struct found_node *node,
 				 unsigned number)
 {
-	char name[FOUND_NAME_MAX], path[4 * MDL_MAX_HOPS + 16] = ", path 0",
+	char name[FOUND_NAME_MAX], path[4 * MDL_HOPS_MAX + 16] = ", path 0",
 							   *end = strchr(path, '\0');
 	int result = node->ports[number].silence;
 	const char *cause = tool_failure(result);

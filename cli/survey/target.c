@@ -32,7 +32,7 @@ static bool scan_path(const char *text, struct mdl_address *to)
 
 	if (*text++ != '0')
 		return false;
-	while (*text == ',' && to->hop_count < MDL_MAX_HOPS) {
+	while (*text == ',' && to->hop_count < MDL_HOPS_MAX) {
 		text++;
 		if (!scan_number(&text, 10, UINT8_MAX - 1, &port) || !port)
 			return false;

@@ -2,7 +2,7 @@
  * An embedded fabric: simulated adapters and switches inside the program, with no server.
  *
  * Once a context has one, mdl_port_open() gives ports of the fabric and never of real adapters.
- * The rules at the top of madloom.h hold here too.
+ * The rules of madloom.h hold here too.
  */
 #ifndef MADLOOM_FABRIC_H
 #define MADLOOM_FABRIC_H
@@ -32,11 +32,11 @@ struct mdl_fabric_opts {
 	 * adapter.
 	 */
 	const char *host, *sm_host;
+	/* A pcap file that gets every packet. It is whole once the fabric is closed. */
+	const char *capture;
 	unsigned flags;	     /* enum mdl_fabric_flag */
 	unsigned send_depth; /* of each queue pair; default 128 */
 	uint64_t seed;	     /* of the faults: on the virtual clock, one seed gives one run */
-	/* A pcap file that gets every packet. It is whole once the fabric is closed. */
-	const char *capture;
 };
 
 /*

@@ -2,10 +2,11 @@
  * The one description of the wire. Include <madloom/wire.h>, which has the accessors.
  *
  * Each row of the tables under fields/ gives a constant of enum mdl_field, named for its table and
- * its symbol: MDL_PORT_INFO_LID, MDL_NODE_RECORD_PORT_GUID. Each row of MDL_ATTRIBUTES gives an
- * id and a size in bytes: MDL_ATTR_PORT_INFO, MDL_SIZEOF_PORT_INFO. Each row of MDL_TRAPS gives a
+ * its symbol: MDL_PORT_INFO_LID, MDL_NODE_RECORD_PORT_GUID. Each row of MDL_ATTRIBUTES_ gives an
+ * id and a size in bytes: MDL_ATTR_PORT_INFO, MDL_SIZEOF_PORT_INFO. Each row of MDL_TRAPS_ gives a
  * trap's number, MDL_TRAP_LINK_STATE, whose details are fields such as MDL_NOTICE_128_LID. Those
- * constants are the interface; the macros that make them may change.
+ * constants are the interface, and madloom-wire(7) lists them; the macros that make them may
+ * change.
  *
  * A row is X(P, o, m, SYMBOL, name, offset, width, format, access, mask bit, mask bits):
  *
@@ -28,7 +29,7 @@
 
 /* clang-format off */
 /* A(SYMBOL, name, class or 0 for any, id, bytes) */
-#define MDL_ATTRIBUTES(A) \
+#define MDL_ATTRIBUTES_(A) \
 	A(CLASS_PORT_INFO, "ClassPortInfo", 0, 0x01, 72) \
 	A(NOTICE, "Notice", 0, 0x02, 80) \
 	A(INFORM_INFO, "InformInfo", 0, 0x03, 36) \
@@ -67,30 +68,35 @@
 
 /* A field's constant holds its place, so that the accessors fold into a load and a shift. */
 #define MDL_FIELD_VALUE_(offset, width, mask_bit, mask_bits) \
-	((width) | (offset) << 10 | ((mask_bits) ? (mask_bit) : 63) << 21 | \
-	 ((mask_bits) ? (mask_bits) - 1 : 0) << 27)
+	((width) | (offset) << 10 | \
+	 ((mask_bits) && (mask_bit) < 63 ? (mask_bit) << 21 | ((mask_bits) - 1) << 27 : 63 << 21))
+/* An attribute's mask bits count only where a record embeds it. */
+#define MDL_FIRST_BIT_0_ 63
+#define MDL_FIRST_BIT_MDL_CLASS_SMP_ 63
+#define MDL_FIRST_BIT_MDL_CLASS_PERFORMANCE_ 63
+#define MDL_FIRST_BIT_MDL_CLASS_SA_ 0
 #define MDL_FIELD_ENUM_(P, o, m, symbol, name, offset, width, format, access, bit, bits) \
 	P##symbol = MDL_FIELD_VALUE_((o) + (offset), width, (m) + (bit), bits),
 #define MDL_FIELDS_ENUM_(symbol, name, mgmt_class, id, size) \
-	MDL_##symbol##_FIELDS(MDL_FIELD_ENUM_, MDL_##symbol##_, 0, 0)
+	MDL_##symbol##_FIELDS_(MDL_FIELD_ENUM_, MDL_##symbol##_, 0, MDL_FIRST_BIT_##mgmt_class##_)
 #define MDL_ATTRIBUTE_ENUM_(symbol, name, mgmt_class, id, size) MDL_ATTR_##symbol = (id),
 #define MDL_SIZE_ENUM_(symbol, name, mgmt_class, id, size) MDL_SIZEOF_##symbol = (size),
-#define MDL_DETAILS_ENUM_(table) MDL_##table##_FIELDS(MDL_FIELD_ENUM_, MDL_##table##_, 0, 0)
+#define MDL_DETAILS_ENUM_(table) MDL_##table##_FIELDS_(MDL_FIELD_ENUM_, MDL_##table##_, 0, 0)
 #define MDL_TRAP_ENUM_(symbol, name, number, table) MDL_TRAP_##symbol = (number),
 
 enum mdl_field {
-	MDL_MAD_FIELDS(MDL_FIELD_ENUM_, MDL_MAD_, 0, 0)
-	MDL_SMP_FIELDS(MDL_FIELD_ENUM_, MDL_SMP_, 0, 0)
-	MDL_SA_FIELDS(MDL_FIELD_ENUM_, MDL_SA_, 0, 0)
-	MDL_VENDOR_FIELDS(MDL_FIELD_ENUM_, MDL_VENDOR_, 0, 0)
-	MDL_ATTRIBUTES(MDL_FIELDS_ENUM_)
-	MDL_TRAP_TABLES(MDL_DETAILS_ENUM_)
+	MDL_MAD_FIELDS_(MDL_FIELD_ENUM_, MDL_MAD_, 0, 0)
+	MDL_SMP_FIELDS_(MDL_FIELD_ENUM_, MDL_SMP_, 0, 0)
+	MDL_SA_FIELDS_(MDL_FIELD_ENUM_, MDL_SA_, 0, 0)
+	MDL_VENDOR_FIELDS_(MDL_FIELD_ENUM_, MDL_VENDOR_, 0, 0)
+	MDL_ATTRIBUTES_(MDL_FIELDS_ENUM_)
+	MDL_TRAP_TABLES_(MDL_DETAILS_ENUM_)
 };
 
 /* An id means an attribute only within its class. */
-enum mdl_attribute_id { MDL_ATTRIBUTES(MDL_ATTRIBUTE_ENUM_) };
-enum mdl_attribute_size { MDL_ATTRIBUTES(MDL_SIZE_ENUM_) };
-enum mdl_trap { MDL_TRAPS(MDL_TRAP_ENUM_) };
+enum mdl_attribute_id { MDL_ATTRIBUTES_(MDL_ATTRIBUTE_ENUM_) };
+enum mdl_attribute_size { MDL_ATTRIBUTES_(MDL_SIZE_ENUM_) };
+enum mdl_trap { MDL_TRAPS_(MDL_TRAP_ENUM_) };
 /* clang-format on */
 
 #endif

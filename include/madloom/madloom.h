@@ -4,19 +4,24 @@
  * These rules hold for every call:
  *
  * - Failure is a negative errno. When a call that opens something fails, or a query cannot start,
- *   mdl_last_error() says why in words.
+ *   the handle is NULL and mdl_last_error() says why in words.
  * - One thread owns a context and all that is opened from it. Only the mailbox calls and
- *   mdl_context_shutdown() may come from elsewhere.
+ *   mdl_context_shutdown() may come from elsewhere. After fork() the child must leave it alone.
  * - Callbacks run only while the context dispatches, never from the call that causes them. They
- *   may make any call that is not marked "blocks"; those that are return -EDEADLK there.
+ *   must return, not throw or longjmp(). They may make any call that is not marked "blocks"; those
+ *   that are do nothing there, and return -EDEADLK.
+ * - A signal ends the wait of mdl_dispatch(), and of no other call.
  * - A handle is valid from its open until its own mdl_close(), whatever happens to its parent.
- *   Once the object is closing, calls on it return -ESHUTDOWN.
+ *   Once the object is closing, calls on it return -ESHUTDOWN. The calls that close, free, put or
+ *   release something ignore NULL.
  * - An option struct begins with its size, and zero means the default. So does NULL.
  *   Members named "reserved" must be zero; otherwise the call fails with -E2BIG, as it does for
  *   options of a newer header that this library does not know.
  * - A call whose name ends in _at takes the place of its caller, for reports. Use the macro
  *   without the suffix. @site must be a string that is never freed.
- * - MDL_API, and the macros whose names end in an underscore, are not part of the interface.
+ * - Programs keep working with later releases, compiled or as source. Those may add calls, values
+ *   of enums, and members at the end of options and of the structs that the library passes to you.
+ *   MDL_API, and the macros whose names end in an underscore, are not part of the interface.
  */
 #ifndef MADLOOM_MADLOOM_H
 #define MADLOOM_MADLOOM_H
@@ -67,7 +72,7 @@ struct mdl_context_opts {
 	 * and is used until the last hold is gone, which may be after mdl_context_free().
 	 */
 	void (*log)(const char *line, void *arg);
-	/* Devices were added or removed; mdl_port_list() shows what there is now. */
+	/* Devices were added or removed (enum mdl_event); mdl_port_list() shows the rest. */
 	void (*event)(struct mdl_context *context, unsigned events, void *arg);
 	void *arg;
 };
@@ -193,7 +198,7 @@ MDL_API void mdl_mailbox_release(struct mdl_mailbox *mailbox);
 enum mdl_link_layer { MDL_LINK_INFINIBAND = 1, MDL_LINK_ETHERNET };
 
 struct mdl_port_info {
-	char device[64];
+	char device[64];      /* names it only within its host, on an embedded fabric too */
 	char description[72]; /* of the node */
 	uint64_t node_guid, guid, gid_prefix;
 	uint8_t gid[16]; /* the prefix and the GUID, as on the wire */
@@ -205,7 +210,8 @@ struct mdl_port_info {
 	uint8_t link_layer;	/* enum mdl_link_layer; an Ethernet port carries no SMPs */
 	uint8_t state;		/* enum mdl_port_state */
 	uint8_t physical_state; /* enum mdl_physical_state */
-	uint8_t lanes, speed;	/* enum mdl_speed */
+	uint8_t lanes;
+	uint8_t speed; /* enum mdl_speed */
 	uint8_t reserved[7];
 };
 
@@ -221,7 +227,7 @@ struct mdl_port_opts {
 	/* Of the ports that fit these two, InfiniBand is preferred, then Active, then a link. */
 	const char *device; /* on an embedded fabric, any node's name will do too */
 	unsigned number;
-	/* Removal of the device closes the port, and is its last event. */
+	/* Gets enum mdl_event. Removal of the device closes the port, and is its last event. */
 	void (*event)(struct mdl_port *port, unsigned events, void *arg);
 	void *arg;
 };
@@ -249,7 +255,7 @@ struct mdl_pool_opts {
 	size_t size;
 	const char *name; /* for reports; copied */
 	size_t limit;	  /* of buffers; a response takes over the buffer of its request */
-	size_t user_size; /* bytes of the user's own beside each buffer, zero at first */
+	size_t user_size; /* your own bytes beside each buffer; zeroed once, not per loan */
 	/*
 	 * These run once in a buffer's life, inside whichever call makes or retires it, and must
 	 * not call the library. A negative errno from @construct fails that call.
@@ -269,8 +275,11 @@ MDL_API int mdl_pool_open_at(struct mdl_context *context, const struct mdl_pool_
 
 /* --- Agents -------------------------------------------------------------------------------- */
 
-/* For a timeout or a number of retries, where 0 would mean the default. */
-enum { MDL_NONE = -1 };
+/*
+ * For a timeout or a number of retries in options, where 0 would mean the default. Any other
+ * negative value is -EINVAL, so that -1 cannot be taken for "for ever".
+ */
+enum { MDL_NONE = -0x7fffffff };
 
 struct mdl_agent_opts {
 	size_t size;
@@ -323,7 +332,7 @@ struct mdl_address {
 	uint32_t flow_label;
 	uint8_t gid[16];
 	uint8_t hop_count;
-	uint8_t path[MDL_MAX_HOPS]; /* the port to leave by at each hop: "0,1,7" is { 1, 7 } */
+	uint8_t path[MDL_HOPS_MAX]; /* the port to leave by at each hop: "0,1,7" is { 1, 7 } */
 	uint32_t reserved[5];
 };
 
@@ -356,7 +365,9 @@ MDL_API int mdl_mad_put_at(struct mdl_mad *mad, const char *site);
 /* The whole MAD, for the MDL_MAD_ fields; and its data, after the headers of its class. */
 MDL_API void *mdl_mad_header(struct mdl_mad *mad);
 MDL_API void *mdl_mad_data(struct mdl_mad *mad);
-MDL_API size_t mdl_mad_size(const struct mdl_mad *mad); /* of the data */
+
+/* How many bytes of data @mad has: all that its class has room for, or those of an RMPP message. */
+MDL_API size_t mdl_mad_size(const struct mdl_mad *mad);
 
 /*
  * Makes @mad an RMPP message with @size bytes of data, new ones zero. It may move: ask for its
@@ -431,7 +442,9 @@ MDL_API int mdl_cancel(struct mdl_agent *agent, int64_t id);
 /*
  * These block, dispatching meanwhile. They send @size bytes of @data, zeroed or prepared as the
  * attribute needs, and replace them with the response's. A NULL @to is an address of zeros.
- * Return 0, the response's status (positive), or a negative errno.
+ * Return 0; the response's status (positive), with @data unchanged; -EMSGSIZE, with the start of
+ * it, if an RMPP response is longer; -EINVAL if the agent has no timeout; or another negative
+ * errno. What a response does not fill is zeroed. Use mdl_send() to learn its length.
  */
 MDL_API int mdl_get(struct mdl_agent *agent, const struct mdl_address *to, uint16_t attribute,
 		    uint32_t modifier, void *data, size_t size);

@@ -4,9 +4,9 @@
  * Every request goes to wherever the port's subnet manager is at the time of each try. A port that
  * is not Active, an SM LID of 0, and the status 0x000c that the host of a dead manager gives a Get
  * or a Set all mean "no SA yet": that try waits out its full timeout, and the next may find one.
- * A busy SA gets twice as long after each try, up to eight timeouts.
+ * A busy SA gets longer after each try: at present twice as long, up to eight timeouts.
  *
- * The rules at the top of madloom.h hold here too.
+ * The rules of madloom.h hold here too.
  */
 #ifndef MADLOOM_SA_H
 #define MADLOOM_SA_H
@@ -17,7 +17,7 @@
 extern "C" {
 #endif
 
-/* Valid until the callback that is given it returns. */
+/* A result is valid until the callback that is given it returns. */
 struct mdl_sa_result {
 	/*
 	 * Local: 0, -ECANCELED, or how the last try failed: -ETIMEDOUT, -ENETDOWN (the port is not
@@ -25,11 +25,12 @@ struct mdl_sa_result {
 	 */
 	int error;
 	uint16_t status; /* remote: enum mdl_status */
-	size_t count;	 /* of records; 0 unless both of those are */
+	size_t count;	 /* of records; 0 after an error or a status */
 	size_t stride;	 /* from one to the next; never less than a record of wire.h's tables */
 	const void *records;
 };
 
+/* The record at @index, which is below @result->count. Read it with mdl_field_get(). */
 static inline const void *mdl_sa_record(const struct mdl_sa_result *result, size_t index)
 {
 	return (const char *)result->records + index * result->stride;
@@ -63,7 +64,7 @@ MDL_API int64_t mdl_query_at(struct mdl_port *port, const struct mdl_query_opts 
 			     const char *site);
 #define mdl_query(...) mdl_query_at(__VA_ARGS__, MDL_HERE)
 
-/* As mdl_cancel(). */
+/* Returns 0, and the callback will say -ECANCELED; or -ENOENT if the query has ended. */
 MDL_API int mdl_query_cancel(struct mdl_port *port, int64_t id);
 
 /*
@@ -92,7 +93,7 @@ MDL_API int mdl_query_wait_at(struct mdl_port *port, const struct mdl_query_opts
  */
 struct mdl_upkeep {
 	int timeout_ms;	      /* of each try; default 1,000 */
-	int retries;	      /* of the first request; default 10 */
+	int retries;	      /* of the first request; default 10; INT_MAX to wait for an SA */
 	int close_timeout_ms; /* default 1,000; MDL_NONE leaves the record behind */
 	/*
 	 * How often the SA is asked whether it still has the record, on ports that cannot tell of a
@@ -121,8 +122,8 @@ struct mdl_join_opts {
 	/* Further fields of an MCMemberRecord, as for a query. Creating a group takes several. */
 	uint64_t mask;
 	const void *record;
-	struct mdl_upkeep upkeep;
 	void *arg;
+	struct mdl_upkeep upkeep;
 };
 
 /*
@@ -147,26 +148,26 @@ struct mdl_service_opts {
 	uint32_t lease_seconds;
 	uint8_t key[16];
 	uint8_t data[64]; /* ServiceData8 to ServiceData64, as on the wire */
-	struct mdl_upkeep upkeep;
 	void *arg;
+	struct mdl_upkeep upkeep;
 };
 
 /* Registers a service at the port's GID. -EEXIST if the port has one with that id and P_Key. */
-MDL_API int mdl_register_at(struct mdl_port *port, const struct mdl_service_opts *opts,
-			    struct mdl_service **service, const char *site);
-#define mdl_register(...) mdl_register_at(__VA_ARGS__, MDL_HERE)
+MDL_API int mdl_register_service_at(struct mdl_port *port, const struct mdl_service_opts *opts,
+				    struct mdl_service **service, const char *site);
+#define mdl_register_service(...) mdl_register_service_at(__VA_ARGS__, MDL_HERE)
 
 struct mdl_subscribe_opts {
 	size_t size;
-	uint16_t trap; /* a generic trap's number: enum mdl_trap; default: all */
+	uint16_t trap; /* enum mdl_trap, or another generic trap; default: all generic ones */
 	/*
-	 * Required. The Report has been acknowledged, and repeats of it are left out for 10 s or
-	 * the next 4,096 Reports. The SA sends one for each number that a port subscribed to, so
-	 * "all" beside another sees those twice.
+	 * Required; it gets MDL_SIZEOF_NOTICE bytes. The Report has been acknowledged, and repeats
+	 * of it are left out (at present for 10 s, or the next 4,096 Reports). The SA sends one for
+	 * each number that a port subscribed to, so "all" beside another sees those twice.
 	 */
 	void (*notice)(const void *notice, void *arg);
-	struct mdl_upkeep upkeep;
 	void *arg;
+	struct mdl_upkeep upkeep;
 };
 
 /* Subscribes to traps. -EADDRINUSE if another agent on the port takes the SA's Reports. */

@@ -20,7 +20,7 @@ extern "C" {
 
 enum {
 	MDL_MAD_SIZE = 256,
-	MDL_MAX_HOPS = 63, /* of a directed route */
+	MDL_HOPS_MAX = 63, /* of a directed route */
 	MDL_LID_UNICAST_MAX = 0xbfff,
 	MDL_LID_PERMISSIVE = 0xffff,
 	MDL_PKEY_DEFAULT = 0xffff,
@@ -93,7 +93,7 @@ enum mdl_speed {
 
 /*
  * A field that the tables lack, as of a vendor's attribute. @offset is below 2,048 and @width below
- * 1,024, in bits. For mdl_field_get() and mdl_field_set() it must lie within eight bytes.
+ * 1,024, in bits. A number must lie within eight bytes; any other field begins and ends on one.
  */
 #define MDL_FIELD(offset, width) ((enum mdl_field)MDL_FIELD_VALUE_(offset, width, 0U, 0U))
 
@@ -109,7 +109,7 @@ static inline unsigned mdl_field_width(enum mdl_field field)
 	return (unsigned)field & 0x3ff;
 }
 
-/* The bits of an SA component mask that select @field of a record; 0 if none does. */
+/* The bits of an SA component mask that select @field; 0 if none does, or if it is no record's. */
 static inline uint64_t mdl_field_mask(enum mdl_field field)
 {
 	unsigned first = (unsigned)field >> 21 & 63, more = (unsigned)field >> 27;
@@ -187,12 +187,14 @@ enum mdl_format {
 	MDL_FORMAT_HEX64,
 };
 
+/* Fill one in yourself to format or parse a field of your own. */
 struct mdl_field_info {
 	const char *name;
 	enum mdl_field field;
 	enum mdl_format format;
 };
 
+/* Only the library makes these. */
 struct mdl_attribute {
 	const char *name;
 	const struct mdl_field_info *fields;
@@ -217,16 +219,20 @@ MDL_API const struct mdl_field_info *mdl_field_find(const struct mdl_attribute *
 /* A generic trap's name, and as fields the details of its Notice. The id is @number. */
 MDL_API const struct mdl_attribute *mdl_trap_find(uint16_t number);
 
-/* Enough for any text that the calls below write, and its NUL. */
+/* Enough for the text of any field of this release's tables, and its NUL. */
 enum { MDL_TEXT_MAX = 272 };
 
-/* Writes the field of @data as text, and returns @text. A TEXT field's bytes are not escaped. */
-MDL_API char *mdl_field_format(const void *data, const struct mdl_field_info *field,
-			       char text[MDL_TEXT_MAX]);
+/*
+ * Writes the field of @data as text, cut off to fit the @size bytes at @text, and returns @text.
+ * MDL_TEXT_MAX is enough for the tables' fields, and eight times its bytes for a wide one of your
+ * own. A TEXT field's bytes are not escaped. A field that its format cannot show is shown as bytes.
+ */
+MDL_API char *mdl_field_format(const void *data, const struct mdl_field_info *field, char *text,
+			       size_t size);
 
 /*
- * The inverse; a number may also be decimal or begin with 0x. Returns 0, -EINVAL, or -ERANGE if
- * the value does not fit. On failure @data is unchanged.
+ * The inverse of mdl_field_format(); a number may also be decimal or begin with 0x. Returns 0,
+ * -EINVAL, or -ERANGE if the value does not fit. On failure @data is unchanged.
  */
 MDL_API int mdl_field_parse(void *data, const struct mdl_field_info *field, const char *text);
 

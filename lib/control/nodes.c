@@ -59,7 +59,7 @@ static bool is_trap(uint64_t number)
 {
 	return (number >= MDL_TRAP_LINK_STATE && number <= MDL_TRAP_FLOW_CONTROL) ||
 	       number == MDL_TRAP_LOCAL_CHANGE || number == MDL_TRAP_SYSTEM_GUID ||
-	       (number >= MDL_TRAP_BAD_M_KEY && number <= MDL_TRAP_BAD_Q_KEY);
+	       (number >= MDL_TRAP_BAD_M_KEY && number <= MDL_TRAP_BAD_QKEY);
 }
 
 void raise_trap(struct command *command)

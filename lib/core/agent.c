@@ -103,6 +103,8 @@ static const char *fault_in(const struct mdl_port *port, const struct mdl_agent_
 		return "its methods must be those of requests";
 	if (!opts->receive != !methods)
 		return "a server needs both methods and a receive callback";
+	if (!is_amount(opts->timeout_ms) || !is_amount(opts->retries))
+		return "a timeout or retries below 0 must be MDL_NONE";
 	if (opts->pool && opts->pool->object.tree != port->object.tree)
 		return "its pool belongs to another context";
 	return NULL;

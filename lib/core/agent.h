@@ -89,6 +89,12 @@ void agent_receive(struct mdl_agent *agent, struct mdl_mad *mad);
 void requests_init(struct mdl_agent *agent);
 void requests_cancel_all(struct mdl_agent *agent);
 
+/* Of a timeout or a number of retries in the user's options. */
+static inline bool is_amount(int value)
+{
+	return value >= 0 || value == MDL_NONE;
+}
+
 static inline uint64_t timeout_or(int timeout_ms, uint64_t otherwise)
 {
 	if (!timeout_ms)

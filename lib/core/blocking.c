@@ -20,6 +20,8 @@ static void exchange_done(const struct mdl_completion *completion, void *arg)
 	exchange->result = completion->error ? completion->error : completion->status;
 	if (exchange->result || !exchange->size)
 		return;
+	if (size > exchange->size && mad_is_rmpp(completion->mad->wire))
+		exchange->result = -EMSGSIZE;
 	memset(exchange->data, 0, exchange->size);
 	memcpy(exchange->data, mdl_mad_data(completion->mad),
 	       size < exchange->size ? size : exchange->size);
@@ -44,7 +46,9 @@ static int exchange(struct mdl_agent *agent, uint8_t method, const struct mdl_ad
 
 	if (result)
 		return (int)result;
-	if (size > mdl_mad_size(mad) && class_has_rmpp(mad->wire->mgmt_class))
+	if (!agent->timeout)
+		result = -EINVAL;
+	else if (size > mdl_mad_size(mad) && class_has_rmpp(mad->wire->mgmt_class))
 		result = mdl_mad_resize(mad, size);
 	if (result) {
 		mdl_mad_put(mad);

@@ -11,7 +11,7 @@ static int address_smp(struct mdl_agent *agent, struct mad *smp, struct mdl_addr
 {
 	bool by_lid = to->lid && to->lid != MDL_LID_PERMISSIVE;
 
-	if (to->hop_count > MDL_MAX_HOPS)
+	if (to->hop_count > MDL_HOPS_MAX)
 		return -EINVAL;
 	smp->hop_pointer = 0;
 	smp->hop_count = to->hop_count;
@@ -88,6 +88,8 @@ static int begin(struct mdl_agent *agent, struct mdl_mad *mad, const struct mdl_
 		error = options_read(copy, sizeof(*copy), *opts);
 		*opts = copy;
 	}
+	if (!error && !(is_amount((*opts)->timeout_ms) && is_amount((*opts)->retries)))
+		error = -EINVAL;
 	if (error)
 		pool_return(mad);
 	return error;

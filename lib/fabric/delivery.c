@@ -45,7 +45,7 @@ static const char *check_keys(struct walk *walk, struct node_port *end)
 	walk->pkey_index = (uint16_t)index;
 	if (index >= 0 && packet->qkey == QP1_QKEY)
 		return NULL;
-	port_violation(end, index < 0 ? MDL_TRAP_BAD_P_KEY : MDL_TRAP_BAD_Q_KEY, &cause);
+	port_violation(end, index < 0 ? MDL_TRAP_BAD_PKEY : MDL_TRAP_BAD_QKEY, &cause);
 	return index < 0 ? "bad P_Key" : "bad Q_Key";
 }
 

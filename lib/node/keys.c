@@ -68,8 +68,8 @@ void port_violation(struct node_port *port, enum mdl_trap trap, const struct tra
 {
 	static const enum mdl_field counts[] = {
 		MDL_PORT_INFO_M_KEY_VIOLATIONS,
-		MDL_PORT_INFO_P_KEY_VIOLATIONS,
-		MDL_PORT_INFO_Q_KEY_VIOLATIONS,
+		MDL_PORT_INFO_PKEY_VIOLATIONS,
+		MDL_PORT_INFO_QKEY_VIOLATIONS,
 	};
 	enum mdl_field count = counts[trap - MDL_TRAP_BAD_M_KEY];
 

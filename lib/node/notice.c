@@ -50,8 +50,8 @@ static void describe(uint8_t *notice, struct node_port *port, enum mdl_trap numb
 	case MDL_TRAP_BAD_M_KEY:
 		describe_bad_m_key(notice, cause);
 		break;
-	case MDL_TRAP_BAD_P_KEY:
-	case MDL_TRAP_BAD_Q_KEY:
+	case MDL_TRAP_BAD_PKEY:
+	case MDL_TRAP_BAD_QKEY:
 		mdl_field_set(notice, MDL_NOTICE_257_SLID, cause->slid);
 		mdl_field_set(notice, MDL_NOTICE_257_DLID, cause->dlid);
 		mdl_field_set(notice, MDL_NOTICE_257_KEY, cause->key);

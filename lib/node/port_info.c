@@ -26,8 +26,8 @@ static const struct {
 
 static const enum mdl_field violation_counts[] = {
 	MDL_PORT_INFO_M_KEY_VIOLATIONS,
-	MDL_PORT_INFO_P_KEY_VIOLATIONS,
-	MDL_PORT_INFO_Q_KEY_VIOLATIONS,
+	MDL_PORT_INFO_PKEY_VIOLATIONS,
+	MDL_PORT_INFO_QKEY_VIOLATIONS,
 };
 
 /* Asking for the present state is no transition, so that a retry of a Set succeeds. */

@@ -21,14 +21,14 @@ static inline void store_if(bool wanted, void *to, const void *from, enum mdl_fi
 }
 
 /* Copies those fields of @attribute that a Set simply stores. */
-#define STORE_WRITABLE(attribute, to, from, is_end_port)                        \
-	do {                                                                    \
-		void *store_to = to;                                            \
-		const void *store_from = from;                                  \
-		bool store_end = is_end_port;                                   \
-                                                                                \
-		(void)store_end;                                                \
-		MDL_##attribute##_FIELDS(STORE_FIELD, MDL_##attribute##_, 0, 0) \
+#define STORE_WRITABLE(attribute, to, from, is_end_port)                         \
+	do {                                                                     \
+		void *store_to = to;                                             \
+		const void *store_from = from;                                   \
+		bool store_end = is_end_port;                                    \
+                                                                                 \
+		(void)store_end;                                                 \
+		MDL_##attribute##_FIELDS_(STORE_FIELD, MDL_##attribute##_, 0, 0) \
 	} while (0)
 
 #endif

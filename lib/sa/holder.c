@@ -81,9 +81,13 @@ void holder_close(struct object *object)
 int holder_open(struct holder *holder, const struct claim_kind *kind, struct mdl_port *port,
 		const char *site)
 {
-	int error = holder->upkeep.timeout_ms < 0 ? -EINVAL : 0;
+	const struct mdl_upkeep *upkeep = &holder->upkeep;
+	int error = 0;
 
-	if (!is_all_zero(holder->upkeep.reserved, sizeof(holder->upkeep.reserved)))
+	if (upkeep->timeout_ms < 0 || !is_amount(upkeep->retries) ||
+	    !is_amount(upkeep->close_timeout_ms) || !is_amount(upkeep->check_ms))
+		error = -EINVAL;
+	if (!is_all_zero(upkeep->reserved, sizeof(upkeep->reserved)))
 		error = -E2BIG;
 	if (!error)
 		error = sa_attach(port);

@@ -63,10 +63,14 @@ static bool meets(const struct holder *holder, const uint8_t *group, enum mdl_fi
 static bool can_share(const struct holder *holder, const uint8_t *group)
 {
 	static const enum mdl_field exact[] = {
-		MDL_MC_MEMBER_RECORD_QKEY,	MDL_MC_MEMBER_RECORD_MLID,
-		MDL_MC_MEMBER_RECORD_TCLASS,	MDL_MC_MEMBER_RECORD_PKEY,
-		MDL_MC_MEMBER_RECORD_SL,	MDL_MC_MEMBER_RECORD_FLOW_LABEL,
-		MDL_MC_MEMBER_RECORD_HOP_LIMIT, MDL_MC_MEMBER_RECORD_SCOPE,
+		MDL_MC_MEMBER_RECORD_QKEY,
+		MDL_MC_MEMBER_RECORD_MLID,
+		MDL_MC_MEMBER_RECORD_TRAFFIC_CLASS,
+		MDL_MC_MEMBER_RECORD_PKEY,
+		MDL_MC_MEMBER_RECORD_SL,
+		MDL_MC_MEMBER_RECORD_FLOW_LABEL,
+		MDL_MC_MEMBER_RECORD_HOP_LIMIT,
+		MDL_MC_MEMBER_RECORD_SCOPE,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(exact); i++)
@@ -76,7 +80,8 @@ static bool can_share(const struct holder *holder, const uint8_t *group)
 	return meets(holder, group, MDL_MC_MEMBER_RECORD_MTU_SELECTOR, MDL_MC_MEMBER_RECORD_MTU) &&
 	       meets(holder, group, MDL_MC_MEMBER_RECORD_RATE_SELECTOR,
 		     MDL_MC_MEMBER_RECORD_RATE) &&
-	       meets(holder, group, MDL_MC_MEMBER_RECORD_LIFE_SELECTOR, MDL_MC_MEMBER_RECORD_LIFE);
+	       meets(holder, group, MDL_MC_MEMBER_RECORD_LIFETIME_SELECTOR,
+		     MDL_MC_MEMBER_RECORD_LIFETIME);
 }
 
 static const struct claim_kind member_kind = {

@@ -42,6 +42,21 @@ static void query_close(struct object *object)
 
 static const struct object_type query_type = { "query", query_close, NULL, object_free };
 
+static const char *fault_in(const struct mdl_query_opts *opts)
+{
+	if (!opts->attribute)
+		return "it needs an attribute";
+	if (opts->method & MDL_METHOD_RESPONSE)
+		return "its method must be that of a request";
+	if (opts->mask && !opts->record_size)
+		return "a mask needs a record, and one that wire.h lacks needs its size";
+	if (opts->record_size > SA_DATA_SIZE)
+		return "its record must fit the 200 bytes of one MAD";
+	if (opts->timeout_ms < 0)
+		return "it needs a timeout";
+	return is_amount(opts->retries) ? NULL : "retries below 0 must be MDL_NONE";
+}
+
 static int read_options(struct mdl_port *port, struct mdl_query_opts *opts,
 			const struct mdl_query_opts *theirs)
 {
@@ -57,13 +72,9 @@ static int read_options(struct mdl_port *port, struct mdl_query_opts *opts,
 		opts->record_size = known->size;
 	if (!opts->method)
 		opts->method = MDL_METHOD_GET_TABLE;
-	if (!opts->attribute || (opts->mask && !opts->record_size) ||
-	    opts->record_size > SA_DATA_SIZE || opts->timeout_ms < 0 ||
-	    (opts->method & MDL_METHOD_RESPONSE))
-		return log_failure(
-			&port->object.tree->log, -EINVAL,
-			"cannot open a query: it needs an attribute, a request's method, a timeout, and for a mask a record of 1 to %d bytes",
-			SA_DATA_SIZE);
+	if (fault_in(opts))
+		return log_failure(&port->object.tree->log, -EINVAL, "cannot open a query: %s",
+				   fault_in(opts));
 	return 0;
 }
 

@@ -59,8 +59,8 @@ static void describe(struct holder *holder, const struct mdl_service_opts *opts)
 	holder->arg = opts->arg;
 }
 
-int mdl_register_at(struct mdl_port *port, const struct mdl_service_opts *theirs,
-		    struct mdl_service **service, const char *site)
+int mdl_register_service_at(struct mdl_port *port, const struct mdl_service_opts *theirs,
+			    struct mdl_service **service, const char *site)
 {
 	struct mdl_service_opts opts;
 	struct holder *holder;

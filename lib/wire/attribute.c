@@ -7,19 +7,19 @@
 
 #define FIELD(P, o, m, symbol, name, offset, width, format, access, bit, bits) \
 	{ name, P##symbol, MDL_FORMAT_##format },
-#define FIELDS(symbol, name, mgmt_class, id, size)                                         \
-	static const struct mdl_field_info fields_of_##symbol[] = { MDL_##symbol##_FIELDS( \
+#define FIELDS(symbol, name, mgmt_class, id, size)                                          \
+	static const struct mdl_field_info fields_of_##symbol[] = { MDL_##symbol##_FIELDS_( \
 		FIELD, MDL_##symbol##_, 0, 0) };
 #define ATTRIBUTE(symbol, name, mgmt_class, id, size) \
 	{ name, fields_of_##symbol, ARRAY_SIZE(fields_of_##symbol), id, size, mgmt_class },
 #define DETAILS(table) FIELDS(table, , , , )
 #define TRAP(symbol, name, number, table) ATTRIBUTE(table, name, 0, number, MDL_SIZEOF_NOTICE)
 
-MDL_ATTRIBUTES(FIELDS)
-MDL_TRAP_TABLES(DETAILS)
+MDL_ATTRIBUTES_(FIELDS)
+MDL_TRAP_TABLES_(DETAILS)
 
-static const struct mdl_attribute attributes[] = { MDL_ATTRIBUTES(ATTRIBUTE) };
-static const struct mdl_attribute traps[] = { MDL_TRAPS(TRAP) };
+static const struct mdl_attribute attributes[] = { MDL_ATTRIBUTES_(ATTRIBUTE) };
+static const struct mdl_attribute traps[] = { MDL_TRAPS_(TRAP) };
 
 const struct mdl_attribute *mdl_attribute_nth(size_t index)
 {

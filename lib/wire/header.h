@@ -55,8 +55,8 @@ struct OVERLAY mad {
 			uint16_t dr_slid, dr_dlid;
 			uint8_t smp_reserved[28];
 			uint8_t data[SMP_DATA_SIZE];
-			uint8_t initial_path[MDL_MAX_HOPS + 1];
-			uint8_t return_path[MDL_MAX_HOPS + 1];
+			uint8_t initial_path[MDL_HOPS_MAX + 1];
+			uint8_t return_path[MDL_HOPS_MAX + 1];
 		};
 		struct OVERLAY {
 			struct rmpp_header rmpp;

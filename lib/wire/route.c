@@ -58,7 +58,7 @@ struct route_step route_depart(struct mad *smp, bool is_switch, uint8_t port)
 {
 	bool returning = is_returning(smp);
 
-	if (smp->hop_count > MDL_MAX_HOPS)
+	if (smp->hop_count > MDL_HOPS_MAX)
 		return discard;
 	if (be16toh(returning ? smp->dr_dlid : smp->dr_slid) != MDL_LID_PERMISSIVE)
 		return (struct route_step){ .verdict = ROUTE_BY_LID };
@@ -69,7 +69,7 @@ struct route_step route_arrive(struct mad *smp, bool is_switch, uint8_t port)
 {
 	struct route_step step;
 
-	if (smp->hop_count > MDL_MAX_HOPS)
+	if (smp->hop_count > MDL_HOPS_MAX)
 		return discard;
 	if (is_returning(smp)) {
 		step = step_back(smp, is_switch, port);

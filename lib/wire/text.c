@@ -12,7 +12,7 @@
 #include "base/util.h"
 #include "wire/rate.h"
 
-enum { WIDEST_FIELD = 64 };
+enum { WIDEST_FIELD = 128 };
 
 #define OR " or "
 #define RATE_NAME(code, gigabits) [code] = #gigabits " Gbps",
@@ -83,45 +83,67 @@ static bool format_names(const struct layout *layout, uint64_t value, char *text
 	return end != text;
 }
 
+/* The format of a caller's own field may not suit its place. */
+static enum mdl_format format_of(const struct mdl_field_info *info)
+{
+	unsigned start = mdl_field_offset(info->field) % 8, width = mdl_field_width(info->field);
+	bool fits;
+
+	if ((size_t)info->format >= ARRAY_SIZE(layouts) || !width)
+		return MDL_FORMAT_BYTES;
+	if (info->format == MDL_FORMAT_GID)
+		fits = width == 128;
+	else if (layouts[info->format].element_bits)
+		fits = !start && !(width % layouts[info->format].element_bits);
+	else
+		fits = info->format == MDL_FORMAT_TEXT || start + width <= 64;
+	return fits ? info->format : MDL_FORMAT_BYTES;
+}
+
 static void format_numbers(const void *data, const struct mdl_field_info *info, char *text)
 {
 	const struct layout *layout = &layouts[info->format];
-	unsigned offset = mdl_field_offset(info->field), width = mdl_field_width(info->field);
+	const uint8_t *bytes = mdl_field_bytes(data, info->field);
+	unsigned start = mdl_field_offset(info->field) % 8, width = mdl_field_width(info->field);
 	unsigned bits = layout->element_bits ? layout->element_bits : width;
-	size_t used = 0;
 
 	if (layout->names && format_names(layout, mdl_field_get(data, info->field), text))
 		return;
 	for (unsigned at = 0; at < width; at += bits) {
-		uint64_t value = mdl_field_get(data, MDL_FIELD(offset + at, bits));
-		size_t room;
+		uint64_t value = mdl_field_get(bytes, MDL_FIELD(start + at, bits));
 
 		if (at)
-			text[used++] = ',';
-		room = MDL_TEXT_MAX - used;
+			*text++ = ',';
 		if (layout->hex)
-			used += (size_t)snprintf(text + used, room, "0x%0*" PRIx64,
-						 (int)(bits + 3) / 4, value);
+			text += sprintf(text, "0x%0*" PRIx64, (int)(bits + 3) / 4, value);
 		else
-			used += (size_t)snprintf(text + used, room, "%" PRIu64, value);
+			text += sprintf(text, "%" PRIu64, value);
 	}
 }
 
-char *mdl_field_format(const void *data, const struct mdl_field_info *field,
-		       char text[MDL_TEXT_MAX])
+char *mdl_field_format(const void *data, const struct mdl_field_info *field, char *text,
+		       size_t size)
 {
 	const uint8_t *bytes = mdl_field_bytes(data, field->field);
-	size_t size = mdl_field_width(field->field) / 8;
+	size_t count = mdl_field_width(field->field) / 8;
+	char whole[WIDEST_FIELD * sizeof("15,15,")];
 
-	if (field->format == MDL_FORMAT_TEXT)
-		snprintf(text, MDL_TEXT_MAX, "%.*s", (int)size, (const char *)bytes);
-	else if (field->format == MDL_FORMAT_GID)
-		inet_ntop(AF_INET6, bytes, text, MDL_TEXT_MAX);
-	else if (field->format == MDL_FORMAT_BYTES)
-		for (size_t i = 0; i < size; i++)
-			snprintf(text + 2 * i, 3, "%02x", bytes[i]);
-	else
-		format_numbers(data, field, text);
+	*whole = '\0';
+	switch (format_of(field)) {
+	case MDL_FORMAT_TEXT:
+		sprintf(whole, "%.*s", (int)count, (const char *)bytes);
+		break;
+	case MDL_FORMAT_GID:
+		inet_ntop(AF_INET6, bytes, whole, sizeof(whole));
+		break;
+	case MDL_FORMAT_BYTES:
+		for (size_t i = 0; i < count; i++)
+			sprintf(whole + 2 * i, "%02x", bytes[i]);
+		break;
+	default:
+		format_numbers(data, field, whole);
+	}
+	snprintf(text, size, "%s", whole);
 	return text;
 }
 
@@ -208,7 +230,7 @@ int mdl_field_parse(void *data, const struct mdl_field_info *field, const char *
 	uint8_t bytes[WIDEST_FIELD] = { 0 };
 	int error = 0;
 
-	switch (field->format) {
+	switch (format_of(field)) {
 	case MDL_FORMAT_TEXT:
 		if (strlen(text) > size)
 			return -ERANGE;

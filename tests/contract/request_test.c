@@ -1,5 +1,6 @@
 #include "contract/peers.h"
 #include "contract/suite.h"
+#include "madloom/sa.h"
 
 static void narrow_window(struct peers *peers, size_t window)
 {
@@ -192,6 +193,53 @@ static void requests_that_expire_together_each_complete_once(void **state)
 	assert_int_equal(outcome.errors, COUNT);
 }
 
+static void ignore_notice(const void *notice, void *arg)
+{
+}
+
+static void minus_one_is_no_timeout_and_no_number_of_retries(void **state)
+{
+	struct peers *peers = *state;
+	struct mdl_port *port = peers->fixture->port;
+	struct mdl_subscription *subscription;
+	struct mdl_agent *agent;
+
+	assert_int_equal(vendor_open(port, MDL_OPTS(mdl_agent_opts, .timeout_ms = -1), &agent),
+			 -EINVAL);
+	assert_int_equal(vendor_open(port, MDL_OPTS(mdl_agent_opts, .retries = -1), &agent),
+			 -EINVAL);
+	for (int i = 0; i < 2; i++) {
+		struct mdl_mad *mad;
+
+		assert_int_equal(mdl_mad_get(peers->client, &mad), 0);
+		assert_int_equal(mdl_send(peers->client, mad,
+					  ORDER(ORDER_ECHO, .to = peers->fixture->self,
+						.timeout_ms = -i, .retries = i - 1)),
+				 -EINVAL);
+	}
+	assert_int_equal(mdl_query(port, MDL_OPTS(mdl_query_opts, .attribute = MDL_ATTR_NODE_RECORD,
+						  .retries = -1)),
+			 -EINVAL);
+	assert_int_equal(mdl_subscribe(port,
+				       MDL_OPTS(mdl_subscribe_opts, .notice = ignore_notice,
+						.upkeep.check_ms = -1),
+				       &subscription),
+			 -EINVAL);
+	assert_null(subscription);
+}
+
+static void blocking_get_needs_a_timeout(void **state)
+{
+	struct fixture *fixture = ((struct peers *)*state)->fixture;
+	struct mdl_agent *agent;
+
+	assert_int_equal(vendor_open(fixture->port,
+				     MDL_OPTS(mdl_agent_opts, .timeout_ms = MDL_NONE), &agent),
+			 0);
+	assert_int_equal(mdl_get(agent, &fixture->self, ORDER_ECHO, 0, NULL, 0), -EINVAL);
+	assert_int_equal(mdl_close_wait(agent), 0);
+}
+
 int run_request_tests(void)
 {
 	const struct CMUnitTest requests[] = {
@@ -207,6 +255,8 @@ int run_request_tests(void)
 		peers_test(request_cancelled_in_the_backlog_never_leaves),
 		peers_test(long_backlog_is_answered_in_full),
 		peers_test(requests_that_expire_together_each_complete_once),
+		peers_test(minus_one_is_no_timeout_and_no_number_of_retries),
+		peers_test(blocking_get_needs_a_timeout),
 	};
 
 	return cmocka_run_group_tests(requests, NULL, NULL);

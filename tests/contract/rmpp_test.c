@@ -123,6 +123,18 @@ static void closing_after_its_completion_does_not_cut_a_long_reply_off(void **st
 	assert_carries(&outcome, MEBIBYTE);
 }
 
+static void blocking_get_says_that_a_long_response_did_not_fit(void **state)
+{
+	struct peers *peers = *state;
+	uint8_t whole[1000] = { 0 }, start[100] = { 0 };
+	const struct mdl_address *to = &peers->fixture->self;
+
+	assert_int_equal(mdl_get(peers->client, to, ORDER_PRODUCE, 1000, whole, sizeof(whole)), 0);
+	assert_int_equal(mdl_get(peers->client, to, ORDER_PRODUCE, 1000, start, sizeof(start)),
+			 -EMSGSIZE);
+	assert_memory_equal(start, whole, sizeof(start));
+}
+
 int run_rmpp_tests(void)
 {
 	const struct CMUnitTest rmpp[] = {
@@ -133,6 +145,7 @@ int run_rmpp_tests(void)
 		peers_test(unacknowledged_long_request_times_out),
 		peers_test(long_request_can_be_cancelled),
 		peers_test(closing_after_its_completion_does_not_cut_a_long_reply_off),
+		peers_test(blocking_get_says_that_a_long_response_did_not_fit),
 	};
 
 	return cmocka_run_group_tests(rmpp, NULL, NULL);

@@ -40,7 +40,8 @@ static void read_record(const void *record, const struct mdl_attribute *known)
 	char text[MDL_TEXT_MAX];
 
 	for (size_t i = 0; known && i < known->field_count; i++)
-		require(strlen(mdl_field_format(record, &known->fields[i], text)) < sizeof(text));
+		require(strlen(mdl_field_format(record, &known->fields[i], text, sizeof(text))) <
+			sizeof(text));
 }
 
 static void read_result(const struct mdl_sa_result *result, uint16_t attribute)
@@ -94,7 +95,7 @@ static void start_query(struct query *query)
 		return;
 	opts.attribute = query->attribute = (uint16_t)(take_number() ^ MDL_ATTR_NODE_RECORD);
 	opts.method = (uint8_t)TAKE_AMONG(MDL_METHOD_GET_TABLE, MDL_METHOD_GET, MDL_METHOD_SET);
-	opts.retries = (int)take_below(3) - 1;
+	opts.retries = (const int[]){ MDL_NONE, 0, 1 }[take_below(3)];
 	opts.mask = take_fields(record, MDL_CLASS_SA, opts.attribute);
 	opts.record = record;
 	query->id = mdl_query(*query->port, &opts);
@@ -180,10 +181,10 @@ static void offer_service(struct handle *handle, struct mdl_upkeep upkeep, uint8
 	struct mdl_service *service;
 
 	handle->attribute = MDL_ATTR_SERVICE_RECORD;
-	mdl_register(*handle->port,
-		     MDL_OPTS(mdl_service_opts, .id = name % 2, .lease_seconds = name / 16,
-			      .upkeep = upkeep, .arg = handle),
-		     &service);
+	mdl_register_service(*handle->port,
+			     MDL_OPTS(mdl_service_opts, .id = name % 2, .lease_seconds = name / 16,
+				      .upkeep = upkeep, .arg = handle),
+			     &service);
 	handle->object = service;
 }
 

@@ -40,8 +40,18 @@ def test_a_page_has_the_contract_and_the_types_that_the_call_takes(installed):
         assert f"{name} {{" in text
 
 
+def test_every_type_of_the_headers_is_on_some_page(installed):
+    headers = "".join(path.read_text() for path in installed.prefix.glob("include/madloom/*.h"))
+    pages = "".join(path.read_text() for path in installed.prefix.glob("share/man/*/*"))
+    made_of_tables = {"mdl_field", "mdl_attribute_id", "mdl_attribute_size", "mdl_trap"}
+    types = set(re.findall(r"^(?:struct|enum) (mdl_\w+) {", headers, re.M)) - made_of_tables
+    assert len(types) > 20
+    assert {name for name in types if f"{name} {{" not in pages} == set()
+
+
 def test_the_constants_that_macros_make_are_spelt_out(installed):
     text = man(installed, "madloom-wire")
     assert re.search(r"MDL_PORT_INFO_LID +Lid +128 +16\b", text)
     assert re.search(r"MDL_NODE_RECORD_PORT_GUID +PortGuid +192 +64 \*", text)
     assert re.search(r"MDL_NOTICE_128_LID +LID +80 +16$", text, re.M)
+    assert "Data counts are in words of four bytes." in text

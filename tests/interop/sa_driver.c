@@ -69,7 +69,7 @@ static void print_records(const struct mdl_sa_result *result, void *arg)
 		for (size_t j = 0; j < attribute->field_count; j++)
 			printf("%s..%s\n", attribute->fields[j].name,
 			       mdl_field_format(mdl_sa_record(result, i), &attribute->fields[j],
-						text));
+						text, sizeof(text)));
 	}
 }
 
@@ -108,7 +108,7 @@ static void noticed(const void *notice, void *arg)
 	       mdl_field_format(notice,
 				mdl_field_find(mdl_attribute_find(MDL_CLASS_SA, MDL_ATTR_NOTICE),
 					       MDL_NOTICE_DETAILS),
-				text));
+				text, sizeof(text)));
 }
 
 static void *join(struct claim *claim)
@@ -137,7 +137,7 @@ static void *register_service(struct claim *claim)
 
 	opts.id = number();
 	opts.lease_seconds = number();
-	return mdl_register(port, &opts, &service) ? NULL : service;
+	return mdl_register_service(port, &opts, &service) ? NULL : service;
 }
 
 static void *subscribe(struct claim *claim)

@@ -74,7 +74,7 @@ static void send_request(void)
 	struct ask ask = { .lid = draw(8) ? any_lid() : NOBODY_LID };
 
 	ask.timeout_ms = timeouts[draw(ARRAY_SIZE(timeouts))];
-	ask.retries = (int)draw(4) - 1;
+	ask.retries = (const int[]){ MDL_NONE, 0, 1, 2 }[draw(4)];
 	if (agent->mgmt_class == VENDOR_CLASS) {
 		ask.size = any_size();
 		ask.reply_size = any_size();
@@ -127,7 +127,7 @@ static void query(void)
 
 static void join(void)
 {
-	struct mdl_upkeep upkeep = { .retries = (int)draw(3) - 1 };
+	struct mdl_upkeep upkeep = { .retries = (const int[]){ MDL_NONE, 0, 1 }[draw(3)] };
 	unsigned group = draw(10) ? draw(GROUPS) : SA_STANDING_GROUPS, state = 1 + draw(7);
 
 	upkeep.timeout_ms = draw(2) ? 0 : 50;

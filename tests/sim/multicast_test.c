@@ -108,7 +108,7 @@ static void further_fields_create_a_group(void **state)
 			mdl_field_mask(MDL_MC_MEMBER_RECORD_PKEY) |
 			mdl_field_mask(MDL_MC_MEMBER_RECORD_SL) |
 			mdl_field_mask(MDL_MC_MEMBER_RECORD_FLOW_LABEL) |
-			mdl_field_mask(MDL_MC_MEMBER_RECORD_TCLASS),
+			mdl_field_mask(MDL_MC_MEMBER_RECORD_TRAFFIC_CLASS),
 		.record = record,
 	};
 	struct handle *port = sim_port(CLIENT_LID), *member = handle_new(MEMBER, port);
@@ -289,7 +289,7 @@ static void second_join_must_fit_the_group(void **state)
 		{ { FIELD(QKEY), 1, 0, 0 }, -EINVAL },
 		{ { FIELD(MLID), SA_FIRST_MLID, 0, 0 }, 0 },
 		{ { FIELD(MLID), 1, 0, 0 }, -EINVAL },
-		{ { FIELD(TCLASS), 1, 0, 0 }, -EINVAL },
+		{ { FIELD(TRAFFIC_CLASS), 1, 0, 0 }, -EINVAL },
 		{ { FIELD(PKEY), 1, 0, 0 }, -EINVAL },
 		{ { FIELD(SL), 1, 0, 0 }, -EINVAL },
 		{ { FIELD(FLOW_LABEL), 1, 0, 0 }, -EINVAL },
@@ -298,8 +298,8 @@ static void second_join_must_fit_the_group(void **state)
 		{ { FIELD(MTU), 1, 0, 0 }, 0 },
 		{ { FIELD(MTU), 1, FIELD(MTU_SELECTOR), EXACTLY }, -EINVAL },
 		{ { FIELD(MTU), 1, FIELD(MTU_SELECTOR), BEST }, 0 },
-		{ { FIELD(LIFE), 1, FIELD(LIFE_SELECTOR), BELOW }, 0 },
-		{ { FIELD(LIFE), 0, FIELD(LIFE_SELECTOR), ABOVE }, -EINVAL },
+		{ { FIELD(LIFETIME), 1, FIELD(LIFETIME_SELECTOR), BELOW }, 0 },
+		{ { FIELD(LIFETIME), 0, FIELD(LIFETIME_SELECTOR), ABOVE }, -EINVAL },
 		{ { FIELD(RATE), GBPS_30, FIELD(RATE_SELECTOR), EXACTLY }, 0 },
 		{ { FIELD(RATE), GBPS_20, FIELD(RATE_SELECTOR), ABOVE }, 0 },
 		{ { FIELD(RATE), GBPS_20, FIELD(RATE_SELECTOR), BELOW }, -EINVAL },

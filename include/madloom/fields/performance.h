@@ -4,7 +4,7 @@
 
 /* clang-format off */
 /* Data counts are in words of four bytes. */
-#define MDL_PORT_COUNTERS_FIELDS(X, P, o, m) \
+#define MDL_PORT_COUNTERS_FIELDS_(X, P, o, m) \
 	X(P, o, m, PORT_SELECT, "PortSelect", 8, 8, DEC, ACT, 0, 0) \
 	X(P, o, m, COUNTER_SELECT, "CounterSelect", 16, 16, HEX, ACT, 0, 0) \
 	X(P, o, m, SYMBOL_ERRORS, "SymbolErrorCounter", 32, 16, DEC, RO, 0, 0) \
@@ -27,8 +27,8 @@
 	X(P, o, m, RCV_PACKETS, "PortRcvPkts", 288, 32, DEC, RO, 0, 0) \
 	X(P, o, m, XMIT_WAIT, "PortXmitWait", 320, 32, DEC, RO, 0, 0)
 
-/* The error counters are valid only if bit 1 of the PMA's CapabilityMask2 is set. */
-#define MDL_PORT_COUNTERS_EXT_FIELDS(X, P, o, m) \
+/* Data is in words of four bytes. Errors count only if bit 1 of CapabilityMask2 is set. */
+#define MDL_PORT_COUNTERS_EXT_FIELDS_(X, P, o, m) \
 	X(P, o, m, PORT_SELECT, "PortSelect", 8, 8, DEC, ACT, 0, 0) \
 	X(P, o, m, COUNTER_SELECT, "CounterSelect", 16, 16, HEX, ACT, 0, 0) \
 	X(P, o, m, COUNTER_SELECT2, "CounterSelect2", 32, 32, HEX, ACT, 0, 0) \
@@ -55,7 +55,7 @@
 	X(P, o, m, XMIT_WAIT, "PortXmitWait", 1344, 64, DEC, RO, 0, 0) \
 	X(P, o, m, QP1_DROPPED, "QP1Dropped", 1408, 64, DEC, RO, 0, 0)
 
-#define MDL_RCV_ERROR_DETAILS_FIELDS(X, P, o, m) \
+#define MDL_RCV_ERROR_DETAILS_FIELDS_(X, P, o, m) \
 	X(P, o, m, PORT_SELECT, "PortSelect", 8, 8, DEC, ACT, 0, 0) \
 	X(P, o, m, COUNTER_SELECT, "CounterSelect", 16, 16, HEX, ACT, 0, 0) \
 	X(P, o, m, LOCAL_PHYSICAL, "PortLocalPhysicalErrors", 32, 16, DEC, RO, 0, 0) \
@@ -65,7 +65,7 @@
 	X(P, o, m, VL_MAPPING, "PortVLMappingErrors", 96, 16, DEC, RO, 0, 0) \
 	X(P, o, m, LOOPING, "PortLoopingErrors", 112, 16, DEC, RO, 0, 0)
 
-#define MDL_XMIT_DISCARD_DETAILS_FIELDS(X, P, o, m) \
+#define MDL_XMIT_DISCARD_DETAILS_FIELDS_(X, P, o, m) \
 	X(P, o, m, PORT_SELECT, "PortSelect", 8, 8, DEC, ACT, 0, 0) \
 	X(P, o, m, COUNTER_SELECT, "CounterSelect", 16, 16, HEX, ACT, 0, 0) \
 	X(P, o, m, INACTIVE, "PortInactiveDiscards", 32, 16, DEC, RO, 0, 0) \

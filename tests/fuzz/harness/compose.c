@@ -53,7 +53,7 @@ static void take_route(struct mad *smp)
 	uint8_t shape = take_byte();
 
 	smp->hop_count = shape % 8 < USUAL_HOPS ? shape % 8 : take_byte();
-	for (unsigned hop = 1; hop <= smp->hop_count && hop <= MDL_MAX_HOPS; hop++)
+	for (unsigned hop = 1; hop <= smp->hop_count && hop <= MDL_HOPS_MAX; hop++)
 		smp->initial_path[hop] =
 			hop <= USUAL_HOPS ? take_byte() : smp->initial_path[hop - USUAL_HOPS / 2];
 	smp->dr_slid = htobe16(shape & 0x40 ? take_number() : MDL_LID_PERMISSIVE);

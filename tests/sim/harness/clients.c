@@ -96,8 +96,9 @@ struct handle *sim_register(struct handle *port, unsigned id, uint32_t lease_sec
 	};
 
 	service->key = id;
-	return opened(service,
-		      port->any ? mdl_register(port->port, &opts, &service->service) : -ESHUTDOWN);
+	return opened(service, port->any ?
+				       mdl_register_service(port->port, &opts, &service->service) :
+				       -ESHUTDOWN);
 }
 
 static void on_notice(const void *notice, void *arg)

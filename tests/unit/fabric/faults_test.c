@@ -124,8 +124,8 @@ static void a_status_answers_in_place_of_the_agent(void **state)
 	control("fault status 0x1 --at host008");
 	assert_int_equal(ping(client, TO(.lid = HOST8)), MDL_STATUS_BUSY);
 	assert_int_equal(lab.request_count, 0);
-	assert_int_equal(set_port(HOST8, 1, MDL_PORT_INFO_HOQ_LIFE, 3), MDL_STATUS_BUSY);
-	assert_int_equal(field_at(HOST8, 1, HOQ_LIFE), 0);
+	assert_int_equal(set_port(HOST8, 1, MDL_PORT_INFO_HOQ_LIFETIME, 3), MDL_STATUS_BUSY);
+	assert_int_equal(field_at(HOST8, 1, HOQ_LIFETIME), 0);
 
 	control("fault status 0x1c --attr NodeInfo --count 1");
 	assert_int_equal(get_node_info(TO(.hop_count = 1, .path = { 1 })), 0x1c);

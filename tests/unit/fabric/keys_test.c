@@ -126,12 +126,12 @@ static void limited_members_reach_only_a_full_one(void **state)
 
 	assert_int_equal(ping(limited, TO(.lid = HOST3, .pkey_index = 1)), -ETIMEDOUT);
 	assert_string_equal(lab.drop, "\"host003 mlx5_0\":1: bad P_Key");
-	assert_int_equal(field_at(HOST3, 1, P_KEY_VIOLATIONS), 1);
+	assert_int_equal(field_at(HOST3, 1, PKEY_VIOLATIONS), 1);
 	assert_int_equal(trap_field(0, MDL_NOTICE_TRAP_NUMBER), 257);
 	assert_int_equal(ping(limited, TO(.lid = HOST3)), 0);
 
 	assert_int_equal(ping(full, TO(.lid = HOST4, .pkey_index = 1)), -ETIMEDOUT);
-	assert_int_equal(field_at(HOST4, 1, P_KEY_VIOLATIONS), 1);
+	assert_int_equal(field_at(HOST4, 1, PKEY_VIOLATIONS), 1);
 }
 
 static void an_enforcing_switch_port_passes_only_its_partitions(void **state)
@@ -175,12 +175,12 @@ static void a_bad_q_key_is_dropped_counted_and_trapped(void **state)
 	packet_send(port_at(HOST1, 1), &packet, BY_LID);
 	control("wait 0.1");
 	assert_string_equal(lab.drop, "\"host003 mlx5_0\":1: bad Q_Key");
-	assert_int_equal(field_at(HOST3, 1, Q_KEY_VIOLATIONS), 1);
+	assert_int_equal(field_at(HOST3, 1, QKEY_VIOLATIONS), 1);
 	assert_int_equal(trap_field(0, MDL_NOTICE_TRAP_NUMBER), 258);
 	assert_memory_equal(lab.traps[0].mad.data + 12, "\0\x01\0\x03\0\0\x43\x21", 8);
 
-	assert_int_equal(set_port(HOST3, 1, MDL_PORT_INFO_Q_KEY_VIOLATIONS, 0), 0);
-	assert_int_equal(field_at(HOST3, 1, Q_KEY_VIOLATIONS), 0);
+	assert_int_equal(set_port(HOST3, 1, MDL_PORT_INFO_QKEY_VIOLATIONS, 0), 0);
+	assert_int_equal(field_at(HOST3, 1, QKEY_VIOLATIONS), 0);
 }
 
 static void the_sl_and_the_grh_reach_the_receiver(void **state)

@@ -78,7 +78,7 @@ static void a_set_with_one_bad_field_changes_nothing(void **state)
 		memcpy(wanted, before, sizeof(wanted));
 		mdl_field_set(wanted, MDL_PORT_INFO_STATE, 0);
 		mdl_field_set(wanted, MDL_PORT_INFO_PHYSICAL_STATE, 0);
-		mdl_field_set(wanted, MDL_PORT_INFO_HOQ_LIFE, 7);
+		mdl_field_set(wanted, MDL_PORT_INFO_HOQ_LIFETIME, 7);
 		mdl_field_set(wanted, bad[i].field, bad[i].value);
 		assert_int_equal(mdl_set(lab.smp, TO(.lid = HOST2), MDL_ATTR_PORT_INFO, 1, wanted,
 					 sizeof(wanted)),
@@ -90,7 +90,7 @@ static void a_set_with_one_bad_field_changes_nothing(void **state)
 static void port_info_keeps_what_is_set_across_a_reset(void **state)
 {
 	static const enum mdl_field fields[] = {
-		MDL_PORT_INFO_HOQ_LIFE,	       MDL_PORT_INFO_VL_STALL_COUNT,
+		MDL_PORT_INFO_HOQ_LIFETIME,    MDL_PORT_INFO_VL_STALL_COUNT,
 		MDL_PORT_INFO_VL_HIGH_LIMIT,   MDL_PORT_INFO_NEIGHBOR_MTU,
 		MDL_PORT_INFO_OPERATIONAL_VLS, MDL_PORT_INFO_SUBNET_TIMEOUT,
 		MDL_PORT_INFO_GID_PREFIX,      MDL_PORT_INFO_OVERRUN_ERRORS,

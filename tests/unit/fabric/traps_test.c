@@ -62,7 +62,7 @@ static void a_flood_of_bad_keys_raises_one_trap_at_a_time(void **state)
 {
 	for (uint16_t index = 1; index <= 4; index++)
 		assert_int_equal(ping(lab.pma, TO(.lid = HOST2, .pkey_index = index)), -ETIMEDOUT);
-	assert_int_equal(field_at(HOST2, 1, P_KEY_VIOLATIONS), 4);
+	assert_int_equal(field_at(HOST2, 1, PKEY_VIOLATIONS), 4);
 	assert_int_equal(lab.trap_count, 1);
 }
 

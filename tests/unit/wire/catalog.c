@@ -2,11 +2,11 @@
 
 #define ROW(P, o, m, suffix, text, ...) \
 	{ .prefix = #P, .symbol = #P #suffix, .name = (text), .field = P##suffix },
-#define TABLE(table, ...) MDL_##table##_FIELDS(ROW, MDL_##table##_, 0, 0)
+#define TABLE(table, ...) MDL_##table##_FIELDS_(ROW, MDL_##table##_, 0, 0)
 #define DETAILS(table) TABLE(table, )
 
-struct row rows[] = { TABLE(MAD, ) TABLE(SMP, ) TABLE(SA, ) TABLE(VENDOR, ) MDL_ATTRIBUTES(TABLE)
-			      MDL_TRAP_TABLES(DETAILS) };
+struct row rows[] = { TABLE(MAD, ) TABLE(SMP, ) TABLE(SA, ) TABLE(VENDOR, ) MDL_ATTRIBUTES_(TABLE)
+			      MDL_TRAP_TABLES_(DETAILS) };
 const size_t row_count = ARRAY_SIZE(rows);
 
 struct row *row_of(const char *symbol)

@@ -76,7 +76,7 @@ static const struct {
 	MEMBER(MDL_PKEY_TABLE_RECORD_BLOCK, ib_pkey_table_record_t, block_num),
 	MEMBER(MDL_PKEY_TABLE_RECORD_PORT, ib_pkey_table_record_t, port_num),
 	MEMBER(MDL_PATH_RECORD_SERVICE_ID, ib_path_rec_t, service_id),
-	MEMBER(MDL_PATH_RECORD_TCLASS, ib_path_rec_t, tclass),
+	MEMBER(MDL_PATH_RECORD_TRAFFIC_CLASS, ib_path_rec_t, tclass),
 	MEMBER(MDL_PATH_RECORD_PKEY, ib_path_rec_t, pkey),
 	MEMBER(MDL_PATH_RECORD_PREFERENCE, ib_path_rec_t, preference),
 	MEMBER(MDL_VL_ARBITRATION_RECORD_LID, ib_vl_arb_table_record_t, lid),
@@ -148,8 +148,8 @@ static void judge_path_record(void)
 	judge("MDL_PATH_RECORD_QOS_CLASS");
 	judge_selected(&bits.path.mtu, "MDL_PATH_RECORD_MTU_SELECTOR", "MDL_PATH_RECORD_MTU");
 	judge_selected(&bits.path.rate, "MDL_PATH_RECORD_RATE_SELECTOR", "MDL_PATH_RECORD_RATE");
-	judge_selected(&bits.path.pkt_life, "MDL_PATH_RECORD_LIFE_SELECTOR",
-		       "MDL_PATH_RECORD_LIFE");
+	judge_selected(&bits.path.pkt_life, "MDL_PATH_RECORD_LIFETIME_SELECTOR",
+		       "MDL_PATH_RECORD_LIFETIME");
 }
 
 static void judge_member_record(void)
@@ -158,8 +158,8 @@ static void judge_member_record(void)
 		       "MDL_MC_MEMBER_RECORD_MTU");
 	judge_selected(&bits.member.rate, "MDL_MC_MEMBER_RECORD_RATE_SELECTOR",
 		       "MDL_MC_MEMBER_RECORD_RATE");
-	judge_selected(&bits.member.pkt_life, "MDL_MC_MEMBER_RECORD_LIFE_SELECTOR",
-		       "MDL_MC_MEMBER_RECORD_LIFE");
+	judge_selected(&bits.member.pkt_life, "MDL_MC_MEMBER_RECORD_LIFETIME_SELECTOR",
+		       "MDL_MC_MEMBER_RECORD_LIFETIME");
 	bits.member.sl_flow_hop = ib_member_set_sl_flow_hop(0, 0, UINT8_MAX);
 	judge("MDL_MC_MEMBER_RECORD_HOP_LIMIT");
 	bits.member.scope_state = ib_member_set_scope_state(UINT8_MAX, 0);
@@ -223,8 +223,8 @@ static void judge_trap_numbers(void)
 	assert_int_equal(MDL_TRAP_LOCAL_CHANGE, SM_LOCAL_CHANGES_TRAP);
 	assert_int_equal(MDL_TRAP_SYSTEM_GUID, SM_SYS_IMG_GUID_CHANGED_TRAP);
 	assert_int_equal(MDL_TRAP_BAD_M_KEY, SM_BAD_MKEY_TRAP);
-	assert_int_equal(MDL_TRAP_BAD_P_KEY, SM_BAD_PKEY_TRAP);
-	assert_int_equal(MDL_TRAP_BAD_Q_KEY, SM_BAD_QKEY_TRAP);
+	assert_int_equal(MDL_TRAP_BAD_PKEY, SM_BAD_PKEY_TRAP);
+	assert_int_equal(MDL_TRAP_BAD_QKEY, SM_BAD_QKEY_TRAP);
 }
 
 static void judge_embedding(const char *prefix, size_t offset)

@@ -44,8 +44,7 @@ static void component_masks_are_those_of_opensm(void **state)
 
 	judge_masks();
 	for (struct row *row = rows; row < rows + row_count; row++) {
-		bool lacks_judge = strstr(row->prefix, "_RECORD_") && mdl_field_mask(row->field) &&
-				   !row->mask_is_judged;
+		bool lacks_judge = mdl_field_mask(row->field) && !row->mask_is_judged;
 
 		if (lacks_judge != is_listed(row, unjudged, ARRAY_SIZE(unjudged)))
 			fail_msg("the mask of %s has %s judge", row->symbol,

@@ -84,7 +84,7 @@ static void every_field_is_found_by_its_constant(void **state)
 
 static void trap_has_a_name_and_its_own_details(void **state)
 {
-	const struct mdl_attribute *trap = mdl_trap_find(MDL_TRAP_BAD_Q_KEY);
+	const struct mdl_attribute *trap = mdl_trap_find(MDL_TRAP_BAD_QKEY);
 
 	assert_string_equal(trap->name, "bad Q_Key");
 	assert_int_equal(trap->id, 258);

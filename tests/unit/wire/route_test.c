@@ -40,7 +40,7 @@ static struct mad smp_for(const struct rule *rule)
 		.dr_dlid = htobe16(rule->dr_dlid),
 	};
 
-	for (int hop = 1; hop <= MDL_MAX_HOPS; hop++) {
+	for (int hop = 1; hop <= MDL_HOPS_MAX; hop++) {
 		smp.initial_path[hop] = INITIAL + hop;
 		smp.return_path[hop] = RETURN + hop;
 	}
@@ -184,16 +184,16 @@ static void route_of_more_than_63_hops_is_always_refused(void **state)
 
 static void response_retraces_the_longest_route(void **state)
 {
-	struct mad smp = smp_for(&(struct rule){ OUT, MDL_MAX_HOPS, 0, ANY, ANY, 0, DROP });
+	struct mad smp = smp_for(&(struct rule){ OUT, MDL_HOPS_MAX, 0, ANY, ANY, 0, DROP });
 
 	memset(smp.return_path, 0, sizeof(smp.return_path));
 	assert_int_equal(route_depart(&smp, ADAPTER, INITIAL + 1).port, INITIAL + 1);
-	for (int hop = 1; hop < MDL_MAX_HOPS; hop++)
+	for (int hop = 1; hop < MDL_HOPS_MAX; hop++)
 		assert_int_equal(route_arrive(&smp, SWITCH, hop).port, INITIAL + hop + 1);
 	assert_int_equal(route_arrive(&smp, ADAPTER, 2).verdict, ROUTE_HERE);
 	mad_turn_round(&smp, 0);
 	assert_int_equal(route_depart(&smp, ADAPTER, 2).port, 2);
-	for (int hop = MDL_MAX_HOPS - 1; hop > 0; hop--)
+	for (int hop = MDL_HOPS_MAX - 1; hop > 0; hop--)
 		assert_int_equal(route_arrive(&smp, SWITCH, INITIAL + hop + 1).port, hop);
 	assert_int_equal(route_arrive(&smp, ADAPTER, INITIAL + 1).verdict, ROUTE_HERE);
 	assert_int_equal(smp.hop_pointer, 0);

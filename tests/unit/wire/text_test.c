@@ -33,7 +33,7 @@ static void assert_round_trip(const uint8_t *data, const struct mdl_field_info *
 	memcpy(copy, data, sizeof(copy));
 	for (unsigned at = offset; at < offset + mdl_field_width(info->field); at++)
 		copy[at / 8] ^= 0x80 >> at % 8;
-	assert_ptr_equal(mdl_field_format(data, info, text), text);
+	assert_ptr_equal(mdl_field_format(data, info, text, sizeof(text)), text);
 	if (mdl_field_parse(copy, info, text) || memcmp(copy, data, sizeof(copy)))
 		fail_msg("%s does not come back from \"%s\"", info->name, text);
 }
@@ -103,7 +103,7 @@ static void check_too_large(const struct mdl_field_info *info)
 	uint8_t ones[MDL_MAD_SIZE];
 
 	memset(ones, 0xff, sizeof(ones));
-	mdl_field_format(ones, info, widest);
+	mdl_field_format(ones, info, widest, sizeof(widest));
 	if (info->format == MDL_FORMAT_GID)
 		return;
 	if (info->format == MDL_FORMAT_TEXT)
@@ -133,7 +133,7 @@ static void assert_reads_as(const struct mdl_field_info *info, const char *given
 
 	memset(data, 0xa5, sizeof(data));
 	assert_int_equal(mdl_field_parse(data, info, given), 0);
-	assert_string_equal(mdl_field_format(data, info, text), shown);
+	assert_string_equal(mdl_field_format(data, info, text, sizeof(text)), shown);
 }
 
 static void each_format_has_one_spelling_and_accepts_others(void **state)
@@ -163,6 +163,35 @@ static void short_values_are_padded_with_zeros(void **state)
 			"ab010000000000000000000000000000");
 }
 
+static void callers_own_field_of_any_shape_stays_within_its_buffers(void **state)
+{
+	uint8_t ones[2 * MDL_MAD_SIZE], copy[sizeof(ones)];
+	char text[8 * 128];
+
+	memset(ones, 0xff, sizeof(ones));
+	for (unsigned format = 0; format <= MDL_FORMAT_HEX64 + 1; format++) {
+		for (unsigned width = 8; width < 1024; width += 8) {
+			const struct mdl_field_info info = { "Own", MDL_FIELD(2040, width),
+							     format };
+
+			memset(copy, 0xff, sizeof(copy));
+			memset(copy + 2040 / 8, 0, width / 8);
+			mdl_field_format(ones, &info, text, width > 64 ? width : MDL_TEXT_MAX);
+			assert_int_equal(mdl_field_parse(copy, &info, text), 0);
+			assert_memory_equal(copy, ones, sizeof(ones));
+		}
+	}
+}
+
+static void text_is_cut_off_to_fit(void **state)
+{
+	const struct mdl_field_info info = { "Own", MDL_FIELD(0, 24), MDL_FORMAT_LIST8 };
+	char text[] = "untouched";
+
+	assert_string_equal(mdl_field_format((uint8_t[]){ 200, 7, 9 }, &info, text, 6), "200,7");
+	assert_string_equal(text + 6, "hed");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -171,6 +200,8 @@ int main(void)
 		cmocka_unit_test(value_just_too_large_is_out_of_range_and_changes_nothing),
 		cmocka_unit_test(each_format_has_one_spelling_and_accepts_others),
 		cmocka_unit_test(short_values_are_padded_with_zeros),
+		cmocka_unit_test(callers_own_field_of_any_shape_stays_within_its_buffers),
+		cmocka_unit_test(text_is_cut_off_to_fit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
