@@ -52,7 +52,7 @@ static void stop(struct connection *connection, char **arguments)
 	const struct server_opts *opts = &connection->server->opts;
 
 	(void)arguments;
-	reply_number(connection, (unsigned)getpid());
+	connection_reply(connection, 0, "");
 	opts->stop(opts->arg);
 }
 

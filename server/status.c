@@ -32,7 +32,8 @@ static void describe_client(struct json_object *json, struct client *client, str
 	struct mdl_port_info info;
 
 	fabric_describe_port(client->at, &info);
-	json_add_number(json, "pid", (uint64_t)client->pid);
+	/* A process of another container has no pid in ours. */
+	json_add(json, "pid", client->pid ? json_object_new_int(client->pid) : NULL);
 	json_add_text(json, "command", client->command);
 	json_add_text(json, "node", info.description);
 	json_add_text(json, "device", info.device);

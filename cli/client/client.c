@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -153,4 +154,21 @@ int client_number(const struct directory *directory, const char *const *words, u
 		error = explain(directory, -EBADMSG);
 	free(text);
 	return error;
+}
+
+int client_stop(const struct directory *directory, pid_t *pid)
+{
+	struct ucred server = { 0 };
+	struct answer answer;
+	int socket = converse(directory, (const char *[]){ "stop", NULL }, false, &answer);
+
+	if (socket < 0)
+		return socket;
+	getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &server, &(socklen_t){ sizeof(server) });
+	close(socket);
+	if (answer.error)
+		say("%s", answer.text);
+	free(answer.text);
+	*pid = server.pid;
+	return answer.error;
 }

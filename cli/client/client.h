@@ -3,6 +3,7 @@
 #define CLI_CLIENT_CLIENT_H
 
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "cli/client/directory.h"
 
@@ -30,5 +31,8 @@ int client_follow(const struct directory *directory, const char *const *words,
 
 /* As client_command(), for a reply that is a number. */
 int client_number(const struct directory *directory, const char *const *words, unsigned *number);
+
+/* Tells the server to end. Its @pid is 0 if it is in another container, and has none in ours. */
+int client_stop(const struct directory *directory, pid_t *pid);
 
 #endif

@@ -162,6 +162,21 @@ static int lock(struct directory *directory)
 	return error;
 }
 
+bool directory_await_vacancy(const struct directory *directory, unsigned seconds)
+{
+	enum { LOOKS_A_SECOND = 100 };
+	char path[PATH_MAX];
+	int fd = open(directory_file(directory, LOCK_FILE, path), O_RDONLY | O_CLOEXEC);
+	unsigned looks = seconds * LOOKS_A_SECOND;
+
+	if (fd < 0)
+		return errno == ENOENT;
+	for (; looks && flock(fd, LOCK_SH | LOCK_NB); looks--)
+		usleep(1000000 / LOOKS_A_SECOND);
+	close(fd);
+	return looks;
+}
+
 int directory_claim(struct directory *directory, const char *option)
 {
 	int error = choose(directory, option);

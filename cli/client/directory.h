@@ -29,6 +29,9 @@ int directory_find(struct directory *directory, const char *option);
 /* Says that no fabric runs there, and what to do. */
 void directory_say_vacant(const struct directory *directory);
 
+/* Waits at most @seconds until its server has given it up, which is the last thing that it does. */
+bool directory_await_vacancy(const struct directory *directory, unsigned seconds);
+
 /* For a server: these make the directory if need be, and keep other servers out of it. */
 int directory_claim(struct directory *directory, const char *option);
 int directory_claim_temporary(struct directory *directory);

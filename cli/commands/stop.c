@@ -11,19 +11,23 @@ static int stop_main(int argc, char **argv)
 {
 	struct directory directory;
 	const char *dir = NULL;
-	unsigned pid;
+	pid_t pid;
 
 	while (option_next(&stop_command, argc, argv) >= 0)
 		dir = optarg;
 	operands_none(&stop_command, argc, argv);
 
-	if (directory_find(&directory, dir) ||
-	    client_number(&directory, (const char *[]){ "stop", NULL }, &pid))
+	if (directory_find(&directory, dir) || client_stop(&directory, &pid))
 		return EXIT_FAILURE;
-	/* The server reaps OpenSM before it exits. */
-	if (process_await((pid_t)pid, EXIT_TIMEOUT_SECONDS * SECOND))
+	/* The server reaps OpenSM first. */
+	if (pid ? process_await(pid, EXIT_TIMEOUT_SECONDS * SECOND) :
+		  directory_await_vacancy(&directory, EXIT_TIMEOUT_SECONDS))
 		return EXIT_SUCCESS;
-	say("the server has not exited in %d s; \"kill -9 %u\" ends it", EXIT_TIMEOUT_SECONDS, pid);
+	if (pid)
+		say("the server has not exited in %d s; \"kill -9 %d\" ends it",
+		    EXIT_TIMEOUT_SECONDS, (int)pid);
+	else
+		say("the server has not exited in %d s; end its container", EXIT_TIMEOUT_SECONDS);
 	return EXIT_FAILURE;
 }
 
