@@ -1,4 +1,4 @@
-"""Tests that use the fixture of conftest.py. The stock tools stand for your own programs."""
+"""Tests that use the fixture of conftest.py. Put your own programs in place of these."""
 
 import pytest
 from conftest import Fabric
@@ -18,5 +18,6 @@ def test_traffic_goes_round_a_dead_spine(fabric: Fabric) -> None:
 
 def test_a_lost_response_is_retried(fabric: Fabric) -> None:
     fabric.ctl("fault drop --at host008 --method GetResp --attr NodeDescription --count 1")
-    assert "leaf4" in fabric.run("smpquery", "-t", "100", "-D", "NodeDesc", "0,1", host="host008")
+    assert "leaf4" in fabric.run("madloom", "query", "NodeDescription", "0,1", host="host008")
+    assert "hit 1 " in fabric.ctl("fault list")
     assert set(fabric.attached()) == {"opensm"}
