@@ -312,6 +312,17 @@ static void results_are_told_in_the_librarys_terms(void **state)
 	assert_string_equal(mdl_result_text(0x10000), "unknown error");
 }
 
+static void released_holds_take_no_more_memory_than_their_quarantine(void **state)
+{
+	long before = allocations.live;
+
+	for (unsigned i = 0; i < 3000; i++) {
+		sim_hold(sim.root);
+		sim_release(0);
+	}
+	assert_int_equal(allocations.live - before, 1001);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -331,6 +342,7 @@ int main(void)
 		sim_test(fabric_must_come_first_and_be_well_described),
 		sim_test(dispatch_ends_once_the_context_is_closed_and_nothing_is_left),
 		sim_test(results_are_told_in_the_librarys_terms),
+		sim_test(released_holds_take_no_more_memory_than_their_quarantine),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -236,8 +236,7 @@ static void freeing_the_context_leaves_every_group_without_memory(void **state)
 		sim_run(0);
 	}
 	assert_int_equal(sa.record_count, 40 + SA_STANDING_GROUPS);
-	allocations.failing = allocations.count + 1;
-	allocations.for_good = true;
+	allocations_run_short(true);
 	sim_free();
 	assert_int_equal(sa.record_count, 0);
 }

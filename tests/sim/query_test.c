@@ -170,6 +170,45 @@ static void query_that_makes_no_sense_is_refused(void **state)
 	assert_int_equal(ask((struct mdl_query_opts){ .method = MDL_METHOD_GET_RESP }), -EINVAL);
 }
 
+static struct table_shape {
+	bool by_rmpp;
+	size_t size, stride;
+} shape;
+
+static void answer_in_shape(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)
+{
+	mdl_field_set(mdl_mad_header(mad), MDL_SA_ATTRIBUTE_OFFSET, shape.stride / 8);
+	if (shape.by_rmpp)
+		assert_int_equal(mdl_mad_resize(mad, shape.size), 0);
+	mdl_reply(agent, mad, 0, NULL);
+}
+
+static int ask_for_shape(struct table_shape wanted)
+{
+	shape = wanted;
+	return ask((struct mdl_query_opts){ 0 });
+}
+
+static void table_whose_records_cannot_be_told_apart_is_malformed(void **state)
+{
+	struct mdl_agent *agent;
+
+	assert_int_equal(mdl_agent_open(sim_port(SA_LID)->port,
+					MDL_OPTS(mdl_agent_opts, .mgmt_class = MDL_CLASS_SA,
+						 .methods = { MDL_METHOD_GET_TABLE },
+						 .receive = answer_in_shape),
+					&agent),
+			 0);
+	assert_int_equal(ask_for_shape((struct table_shape){ true, 224, 112 }), 0);
+	assert_int_equal(found.count, 2);
+	assert_int_equal(ask_for_shape((struct table_shape){ true, 224, 0 }), -EBADMSG);
+	assert_int_equal(ask_for_shape((struct table_shape){ true, 224, 8 }), -EBADMSG);
+	assert_int_equal(ask_for_shape((struct table_shape){ .stride = 112 }), -EBADMSG);
+	assert_int_equal(ask_for_shape((struct table_shape){ 0 }), 0);
+	assert_int_equal(found.count, 0);
+	assert_int_equal(mdl_close(agent, NULL, NULL), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -184,6 +223,7 @@ int main(void)
 		sim_test(slow_answer_to_an_earlier_try_still_counts),
 		sim_test(cancel_ends_a_query_in_flight_or_between_tries),
 		sim_test(query_that_makes_no_sense_is_refused),
+		sim_test(table_whose_records_cannot_be_told_apart_is_malformed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -223,6 +223,20 @@ static void removal_of_the_device_is_the_last_change(void **state)
 	assert_int_equal(closed->changes, 1);
 }
 
+static void refused_renewal_is_a_loss_that_is_made_good(void **state)
+{
+	struct handle *service = sim_register(port_with_sa(), 7, 3);
+
+	sim_run(0);
+	sa.refusal = MDL_STATUS_SA_NO_RESOURCES;
+	sim_run(3000);
+	assert_int_equal(service->error, -ENETRESET);
+	sa.refusal = 0;
+	sim_run(3000);
+	assert_int_equal(service->error, 0);
+	assert_int_equal(sa_count(MDL_ATTR_SERVICE_RECORD), 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -240,6 +254,7 @@ int main(void)
 		sim_test(subscription_is_set_again_where_the_sa_does_not_list_it),
 		sim_test(each_of_a_flood_of_repeated_reports_is_told_once),
 		sim_test(removal_of_the_device_is_the_last_change),
+		sim_test(refused_renewal_is_a_loss_that_is_made_good),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,7 @@
 add_subdirectory(base)
+add_subdirectory(core)
 add_subdirectory(fabric)
 add_subdirectory(loop)
 add_subdirectory(topology)
+add_subdirectory(umad)
 add_subdirectory(wire)

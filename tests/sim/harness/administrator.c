@@ -71,6 +71,8 @@ static uint16_t obey(struct mdl_mad *mad)
 	case MDL_METHOD_GET:
 		return get(attribute, mask, mdl_mad_data(mad));
 	case MDL_METHOD_SET:
+		if (sa.refusal)
+			return sa.refusal;
 		return sa_set(attribute, mask, mdl_mad_data(mad), mdl_mad_peer(mad)->lid);
 	case MDL_METHOD_DELETE:
 		return sa_delete(attribute, mask, mdl_mad_data(mad));

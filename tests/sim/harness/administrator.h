@@ -26,6 +26,7 @@ extern struct administrator {
 
 	unsigned busy;		  /* how many more requests it turns away */
 	bool hides_subscriptions; /* it does not support InformInfoRecord */
+	uint16_t refusal;	  /* unless 0, the status of every Set */
 	bool mute;		  /* it obeys, but does not answer */
 
 	struct sa_record {

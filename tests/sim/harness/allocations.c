@@ -19,6 +19,12 @@ __attribute__((destructor)) static void stop_failing(void)
 	allocations = (struct allocations){ 0 };
 }
 
+void allocations_run_short(bool is_short)
+{
+	allocations.failing = is_short ? allocations.count + 1 : 0;
+	allocations.for_good = is_short;
+}
+
 bool allocations_ban(bool banned)
 {
 	bool was = allocations.banned;

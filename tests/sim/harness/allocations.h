@@ -16,6 +16,9 @@ extern struct allocations {
 	bool banned;
 } allocations;
 
+/* While there is a shortage, every allocation fails. */
+void allocations_run_short(bool is_short);
+
 /* Returns what was in force, for the caller to put back. */
 bool allocations_ban(bool banned);
 

@@ -4,6 +4,7 @@ target_link_libraries(fabric_fixture PUBLIC madloom_library PkgConfig::CMOCKA)
 target_compile_options(fabric_fixture PRIVATE -Wno-unused-parameter)
 madloom_sanitize(fabric_fixture)
 
-foreach(name control counters faults keys ports timing traps)
+foreach(name agents control counters faults keys open ports raw routes timing traps)
   madloom_test(fabric_${name}_test ${name}_test.c LINKS fabric_fixture)
 endforeach()
+madloom_test(fabric_memory_test memory_test.c LINKS fabric_fixture sim_allocations)

@@ -1,4 +1,5 @@
 /* mdl_fabric_control(): commands that are refused, and those that no stock tool can judge. */
+#include "control/control.h"
 #include "fixture.h"
 
 enum { PORTS_MAX = 64, NODES_MAX = 16 };
@@ -50,12 +51,14 @@ static const struct {
 	{ "traffic leaf1:1 1e9", "BYTES_PER_SECOND is \"1e9\"" },
 	{ "traffic leaf1:1 25000000001", "at most 25000000000 bytes" },
 	{ "traffic leaf4:2 1", "has no link" },
+	{ "trap leaf1", "missing NUMBER" },
 	{ "trap leaf1 64", "no trap 64" },
 	{ "trap host008 144", "is down" },
 	{ "route 1 99", "no port has LID 99" },
 	{ "route 1 077", "no port has LID 77" },
 	{ "wait", "missing SECONDS" },
 	{ "wait 1,5", "SECONDS is \"1,5\"" },
+	{ "wait up soon", "SECONDS is \"soon\"" },
 	{ "fault", "must be followed by drop|" },
 	{ "fault delay --at leaf1", "MS is \"--at\"" },
 	{ "fault status 0x8000", "CODE is \"0x8000\"" },
@@ -68,12 +71,15 @@ static const struct {
 	{ "fault drop --attr Nothing", "no attribute \"Nothing\"" },
 	{ "fault drop --class sa --attr PortInfo", "belongs to class 0x01" },
 	{ "fault drop --often", "unexpected --often" },
+	{ "fault list all", "unexpected all" },
+	{ "fault clear 0", "at least 1" },
 	{ "fault clear 3", "no fault 3" },
 	{ "Link \"leaf4\"[2] \"leaf1\"[1]", "leaf1:1 is in use" },
 	{ "Unlink \"leaf1\"[9]", "no port 9 on \"leaf1\"" },
 	{ "Error \"leaf1\"[1] 101", "from 0 to 100" },
 	{ "PerformanceSet \"leaf1\"[1] PortRcvErrors=1", "expected ATTRIBUTE.FIELD=VALUE" },
 	{ "PerformanceSet \"leaf1\"[1] PortCounters.PortRcvErrors=1 2", "VALUE is \"1 2\"" },
+	{ "Dump leaf9", "no node \"leaf9\"" },
 	{ "Guid \"leaf1\" none", "GUID is \"none\"" },
 	{ "Baselid \"leaf1\"[0] 20 8", "LMC is \"8\"" },
 };
@@ -176,6 +182,78 @@ static void ibsims_counter_settings_take_its_names_and_blanks(void **state)
 	assert_int_equal(counter_at(LEAF2, 1, MULTICAST_RCV_PACKETS), 5);
 }
 
+static void line_and_word_count_are_limited(void **state)
+{
+	char line[CONTROL_LINE_MAX + 2] = "";
+
+	memset(line, 'x', CONTROL_LINE_MAX + 1);
+	assert_command_fails(line, -EINVAL, "longer than 1024 bytes");
+	for (size_t i = 1; i < CONTROL_LINE_MAX; i += 2)
+		line[i] = ' ';
+	line[CONTROL_LINE_MAX] = '\0';
+	assert_command_fails(line, -EINVAL, "more than 32 words");
+}
+
+static void help_is_printed_whole(void **state)
+{
+	assert_string_equal(control("help"), CONTROL_HELP);
+}
+
+static void link_that_stays_down_says_why(void **state)
+{
+	control("link down leaf1:3");
+	assert_contains(control("link rate leaf1:3 4xEDR"), "\"link up\" plugs it in again");
+	control("node down spine1");
+	assert_contains(control("link up leaf1:3"), "one of its nodes is down");
+	assert_int_equal(set_port(LEAF1, 2, MDL_PORT_INFO_PHYSICAL_STATE, MDL_PHYSICAL_DISABLED),
+			 0);
+	assert_contains(control("link up host002"), "one of its ports is disabled");
+}
+
+static void new_description_names_a_node_unless_two_have_it(void **state)
+{
+	control("node describe leaf2 rack7");
+	control("link down rack7:1");
+	assert_int_equal(field_at(HOST3, 1, STATE), MDL_PORT_DOWN);
+	control("node describe leaf3 rack7");
+	assert_command_fails("node mute rack7", -ENOENT, "no node \"rack7\"");
+}
+
+static void name_that_is_printed_can_be_given_back(void **state)
+{
+	static const char *const descriptions[] = { "'19\" rack'", "\"bob's\"", "leaf3", "''" };
+	char name[PORT_NAME_MAX];
+
+	for (size_t i = 0; i < ARRAY_SIZE(descriptions); i++) {
+		control("node describe leaf2 %s", descriptions[i]);
+		control("counter add %s PortRcvErrors 1", port_name(port_at(LEAF2, 1), name));
+		assert_int_equal(counter_at(LEAF2, 1, RCV_ERRORS), i + 1);
+	}
+}
+
+static void fault_list_gives_an_unknown_attribute_by_number(void **state)
+{
+	control("fault drop --attr 0x7777");
+	assert_string_equal(control("fault list"), "1: drop --attr 0x7777 # hit 0 of 0\n");
+}
+
+static void ibsims_error_on_attribute_0_is_on_all(void **state)
+{
+	control("Error \"leaf1\"[1] 100 0");
+	assert_int_equal(get_node_info(TO(.lid = HOST2)), -ETIMEDOUT);
+}
+
+static void ibsims_guid_changes_a_node_or_one_port(void **state)
+{
+	control("Guid \"host002\" 0x42");
+	control("Guid \"host002\"[1] 0x43");
+	control("Guid \"leaf1\" 0x44");
+	assert_int_equal(port_at(HOST2, 1)->node->id.guid, 0x42);
+	assert_int_equal(port_at(HOST2, 1)->guid, 0x43);
+	assert_int_equal(port_at(LEAF1, 0)->node->id.guid, 0x44);
+	assert_int_equal(port_at(LEAF1, 0)->guid, 0x44);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -188,6 +266,14 @@ int main(void)
 		lab_test(ibsims_clear_resets_the_ports_that_it_unlinks),
 		lab_test(ibsims_baselid_is_news_for_a_light_sweep),
 		lab_test(ibsims_counter_settings_take_its_names_and_blanks),
+		lab_test(line_and_word_count_are_limited),
+		lab_test(help_is_printed_whole),
+		lab_test(link_that_stays_down_says_why),
+		lab_test(new_description_names_a_node_unless_two_have_it),
+		lab_test(name_that_is_printed_can_be_given_back),
+		lab_test(fault_list_gives_an_unknown_attribute_by_number),
+		lab_test(ibsims_error_on_attribute_0_is_on_all),
+		lab_test(ibsims_guid_changes_a_node_or_one_port),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,8 @@
 #include "fixture.h"
 
 #include <stdio.h>
-
-enum { VENDOR_OUI = 0x001405 };
+#include <sys/mman.h>
+#include <unistd.h>
 
 struct lab lab;
 
@@ -29,10 +29,28 @@ static void *keep(void *handle)
 	return lab.handles[lab.handle_count++] = handle;
 }
 
+static void note_line(const char *line, void *arg)
+{
+	snprintf(lab.logged, sizeof(lab.logged), "%s", line);
+}
+
+const char *file_of(const char *text)
+{
+	static char path[32];
+	static int fd = -1;
+
+	close(fd);
+	fd = memfd_create("lab", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	assert_int_equal(write(fd, text, strlen(text)), strlen(text));
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return path;
+}
+
 void lab_open(const struct mdl_fabric_opts *opts)
 {
 	lab = (struct lab){ .tap = { .sent = sent, .ended = ended } };
-	assert_int_equal(mdl_context_new(NULL, &lab.context), 0);
+	assert_int_equal(
+		mdl_context_new(MDL_OPTS(mdl_context_opts, .log = note_line), &lab.context), 0);
 	if (mdl_fabric_open(lab.context, opts, &lab.fabric))
 		fail_msg("%s", mdl_last_error(lab.context));
 	keep(lab.fabric);
@@ -71,6 +89,12 @@ const char *control(const char *format, ...)
 	return output;
 }
 
+void assert_command_fails(const char *command, int error, const char *cause)
+{
+	assert_int_equal(mdl_fabric_control(lab.fabric, command, NULL), error);
+	assert_contains(mdl_last_error(lab.context), cause);
+}
+
 struct mdl_port *open_port(const char *node)
 {
 	struct mdl_port *port;
@@ -106,10 +130,11 @@ static void serve(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)
 	mdl_reply(agent, mad, 0, NULL);
 }
 
-void open_server(const char *node)
+struct mdl_agent *open_server(const char *node)
 {
-	open_agent(node, MDL_OPTS(mdl_agent_opts, .mgmt_class = VENDOR_CLASS, .oui = VENDOR_OUI,
-				  .methods = { MDL_METHOD_GET }, .receive = serve));
+	return open_agent(node,
+			  MDL_OPTS(mdl_agent_opts, .mgmt_class = VENDOR_CLASS, .oui = VENDOR_OUI,
+				   .methods = { MDL_METHOD_GET }, .receive = serve));
 }
 
 int ping(struct mdl_agent *client, const struct mdl_address *to)
@@ -120,6 +145,17 @@ int ping(struct mdl_agent *client, const struct mdl_address *to)
 int get_node_info(const struct mdl_address *to)
 {
 	return mdl_get(lab.smp, to, MDL_ATTR_NODE_INFO, 0, NULL, 0);
+}
+
+void start_get(struct mdl_agent *client, const struct mdl_address *to, uint16_t attribute,
+	       void (*done)(const struct mdl_completion *completion, void *arg))
+{
+	struct mdl_mad *mad;
+
+	assert_int_equal(mdl_mad_get(client, &mad), 0);
+	assert_true(mdl_send(client, mad,
+			     MDL_OPTS(mdl_send_opts, .to = *to, .attribute = attribute,
+				      .done = done)) > 0);
 }
 
 int set_port(uint16_t lid, unsigned number, enum mdl_field field, uint64_t value)

@@ -3,7 +3,7 @@ target_include_directories(topology_fixture PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(topology_fixture PUBLIC madloom_topology PkgConfig::CMOCKA)
 madloom_sanitize(topology_fixture)
 
-foreach(name builder fattree lookup memory records)
+foreach(name builder directives fattree lookup memory name_map port_list records)
   madloom_test(topology_${name}_test ${name}_test.c LINKS topology_fixture)
 endforeach()
 

@@ -1,4 +1,7 @@
+#include <stdio.h>
+
 #include "fixture.h"
+#include "topology/builder.h"
 
 #define TEN "0123456789"
 
@@ -214,6 +217,57 @@ static void file_without_nodes_is_refused(void **state)
 	assert_string_equal(fixture->notes, "");
 }
 
+static void id_beyond_the_limit_is_refused(void **state)
+{
+	char text[2 * BUILDER_MAX_ID];
+
+	snprintf(text, sizeof(text), "Hca 1 \"%0*d\"", BUILDER_MAX_ID + 1, 0);
+	assert_refused(*state, text, ":1: an id is too long; the limit is 255 bytes");
+}
+
+static void begin(struct fixture *fixture, struct builder *builder)
+{
+	assert_int_equal(builder_init(builder, "the fabric", &fixture->log), 0);
+	fixture->topology = builder->topology;
+}
+
+static void ports_beyond_the_limit_are_refused(void **state)
+{
+	struct node_spec spec = { .type = MDL_NODE_SWITCH, .port_count = TOPOLOGY_MAX_PORTS };
+	struct fixture *fixture = *state;
+	struct topology_node *node;
+	struct builder builder;
+
+	begin(fixture, &builder);
+	do
+		spec.guid++;
+	while (!builder_add_node(&builder, &spec, &node));
+	assert_int_equal(fixture->topology->node_count, BUILDER_MAX_PORTS / TOPOLOGY_MAX_PORTS);
+	assert_string_equal(fixture->log.error,
+			    "the fabric: too many ports in all; the limit is 4000000");
+}
+
+static void fabric_as_it_was_found_may_repeat_a_port_guid_but_not_a_node(void **state)
+{
+	struct node_spec spec = { .type = MDL_NODE_ADAPTER, .port_count = 1 };
+	struct fixture *fixture = *state;
+	struct topology_node *node;
+	struct builder builder;
+
+	begin(fixture, &builder);
+	builder.as_found = true;
+	for (spec.guid = 1; spec.guid <= 2; spec.guid++) {
+		assert_int_equal(builder_add_node(&builder, &spec, &node), 0);
+		node->ports[1].guid = 7;
+	}
+	spec.guid = 1;
+	assert_int_equal(builder_add_node(&builder, &spec, &node), -EINVAL);
+	assert_string_equal(fixture->log.error,
+			    "the fabric: \"H-0000000000000001\" is already defined");
+	assert_int_equal(builder_finish(&builder), 0);
+	assert_int_equal(fixture->topology->nodes[1]->ports[1].guid, 7);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -231,6 +285,9 @@ int main(void)
 		fixture_test(ports_out_of_range_are_refused),
 		fixture_test(impossible_cables_are_refused),
 		fixture_test(file_without_nodes_is_refused),
+		fixture_test(id_beyond_the_limit_is_refused),
+		fixture_test(ports_beyond_the_limit_are_refused),
+		fixture_test(fabric_as_it_was_found_may_repeat_a_port_guid_but_not_a_node),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -86,6 +86,8 @@ static void bad_arguments_are_refused(void **state)
 	assert_source_refused(fixture, "fattree:", "expected fattree:RADIX,LEVELS[,PODS]");
 	assert_source_refused(fixture, "fattree:4,2,", "expected fattree:RADIX,LEVELS[,PODS]");
 	assert_source_refused(fixture, "fattree:4,2,1,1", "expected fattree:RADIX,LEVELS[,PODS]");
+	assert_source_refused(fixture, "rail:8", "expected rail:HOSTS,RAILS[,RADIX]");
+	assert_source_refused(fixture, "dragonfly:8", "expected dragonfly:GROUPS,SWITCHES[,HOSTS]");
 	assert_source_refused(fixture, "fattree:5,2", "RADIX must be even and from 2 to 254");
 	assert_source_refused(fixture, "fattree:4294967300,2", "RADIX must be even");
 	assert_source_refused(fixture, "fattree:4,4", "LEVELS must be 2 or 3");

@@ -8,11 +8,21 @@
 static void keep_note(const char *line, void *arg)
 {
 	struct fixture *fixture = arg;
-	size_t used = strlen(fixture->notes), path_length = strlen(fixture->path);
+	size_t used = strlen(fixture->notes), path_length = strcspn(line, ":");
+	bool is_other = !strncmp(line, fixture->other_path, path_length);
 
-	assert_memory_equal(line, fixture->path, path_length);
-	snprintf(fixture->notes + used, sizeof(fixture->notes) - used, "FILE%s\n",
-		 line + path_length);
+	assert_true(is_other || !strncmp(line, fixture->path, path_length));
+	snprintf(fixture->notes + used, sizeof(fixture->notes) - used, "%s%s\n",
+		 is_other ? "OTHER" : "FILE", line + path_length);
+}
+
+static int create(char path[PATH_SIZE])
+{
+	int fd = memfd_create("topology", MFD_CLOEXEC);
+
+	assert_return_code(fd, errno);
+	snprintf(path, PATH_SIZE, "/proc/self/fd/%d", fd);
+	return fd;
 }
 
 int fixture_setup(void **state)
@@ -21,9 +31,8 @@ int fixture_setup(void **state)
 
 	assert_non_null(fixture);
 	*state = fixture;
-	fixture->fd = memfd_create("topology", MFD_CLOEXEC);
-	assert_return_code(fixture->fd, errno);
-	snprintf(fixture->path, sizeof(fixture->path), "/proc/self/fd/%d", fixture->fd);
+	fixture->fd = create(fixture->path);
+	fixture->other_fd = create(fixture->other_path);
 	fixture->log.write = keep_note;
 	fixture->log.arg = fixture;
 	return 0;
@@ -35,14 +44,26 @@ int fixture_teardown(void **state)
 
 	topology_free(fixture->topology);
 	close(fixture->fd);
+	close(fixture->other_fd);
 	free(fixture);
 	return 0;
 }
 
+static void fill(int fd, const char *bytes, size_t length)
+{
+	assert_return_code(ftruncate(fd, 0), errno);
+	assert_int_equal(pwrite(fd, bytes, length, 0), length);
+}
+
 void write_file(struct fixture *fixture, const char *bytes, size_t length)
 {
-	assert_return_code(ftruncate(fixture->fd, 0), errno);
-	assert_int_equal(pwrite(fixture->fd, bytes, length, 0), length);
+	fill(fixture->fd, bytes, length);
+}
+
+const char *write_other_file(struct fixture *fixture, const char *text)
+{
+	fill(fixture->other_fd, text, strlen(text));
+	return fixture->other_path;
 }
 
 struct topology *load_source(struct fixture *fixture, const char *source)
@@ -50,7 +71,7 @@ struct topology *load_source(struct fixture *fixture, const char *source)
 	topology_free(fixture->topology);
 	fixture->topology = NULL;
 	fixture->notes[0] = '\0';
-	if (topology_load(source, &fixture->log, &fixture->topology))
+	if (topology_load_with(source, &fixture->opts, &fixture->log, &fixture->topology))
 		fail_msg("%s", fixture->log.error);
 	return fixture->topology;
 }
@@ -61,16 +82,24 @@ struct topology *load_text(struct fixture *fixture, const char *text)
 	return load_source(fixture, fixture->path);
 }
 
-void assert_refused(struct fixture *fixture, const char *text, const char *message)
+const char *refusal_of(struct fixture *fixture, const char *text)
 {
 	struct topology *topology = NULL;
-	char expected[LOG_LINE_MAX];
 
 	write_file(fixture, text, strlen(text));
-	assert_int_equal(topology_load(fixture->path, &fixture->log, &topology), -EINVAL);
+	assert_int_equal(
+		topology_load_with(fixture->path, &fixture->opts, &fixture->log, &topology),
+		-EINVAL);
 	assert_null(topology);
+	return fixture->log.error;
+}
+
+void assert_refused(struct fixture *fixture, const char *text, const char *message)
+{
+	char expected[LOG_LINE_MAX];
+
 	snprintf(expected, sizeof(expected), "%s%s", fixture->path, message);
-	assert_string_equal(fixture->log.error, expected);
+	assert_string_equal(refusal_of(fixture, text), expected);
 }
 
 struct topology_node *find(struct fixture *fixture, const char *name)

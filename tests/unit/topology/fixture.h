@@ -7,12 +7,16 @@
 #include "support/test.h"
 #include "topology/topology.h"
 
+enum { PATH_SIZE = 32 };
+
 struct fixture {
 	struct topology *topology;
 	struct log log;
-	int fd;
-	char path[32];
-	char notes[4096]; /* the lines logged, each with "FILE" for the path and with a newline */
+	struct topology_opts opts;
+	int fd, other_fd;
+	char path[PATH_SIZE], other_path[PATH_SIZE];
+	char notes[4096]; /* the lines logged, each with a newline, and "FILE" or "OTHER" for a path
+			   */
 };
 
 int fixture_setup(void **state);
@@ -26,8 +30,13 @@ void write_file(struct fixture *fixture, const char *bytes, size_t length);
 struct topology *load_source(struct fixture *fixture, const char *source);
 struct topology *load_text(struct fixture *fixture, const char *text);
 
+/* Returns why @text is refused, as it must be. */
+const char *refusal_of(struct fixture *fixture, const char *text);
 /* @message is all that follows the path. */
 void assert_refused(struct fixture *fixture, const char *text, const char *message);
+
+/* Fills a second file, for an include or a name map. Returns its path. */
+const char *write_other_file(struct fixture *fixture, const char *text);
 
 struct topology_node *find(struct fixture *fixture, const char *name);
 

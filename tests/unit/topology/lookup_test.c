@@ -205,6 +205,22 @@ static void name_like_no_other_gets_no_suggestion(void **state)
 	assert_no_host(fixture, name, -ENOENT, "give an id");
 }
 
+static void guid_of_an_adapters_port_names_that_port(void **state)
+{
+	struct fixture *fixture = *state;
+	const struct topology *topology = load_source(fixture, LAB);
+	struct topology_place place;
+
+	assert_int_equal(topology_find_place(topology, "0x2c90300000032", &fixture->log, &place),
+			 0);
+	assert_ptr_equal(place.node, find(fixture, "store01"));
+	assert_int_equal(place.port, 2);
+	assert_int_equal(topology_find_place(topology, "0x2c90200000011", &fixture->log, &place),
+			 0);
+	assert_int_equal(place.node->type, MDL_NODE_SWITCH);
+	assert_int_equal(place.port, -1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -219,6 +235,7 @@ int main(void)
 		fixture_test(default_host_is_origin_then_first_adapter_then_first_node),
 		fixture_test(unknown_name_suggests_the_nearest),
 		fixture_test(name_like_no_other_gets_no_suggestion),
+		fixture_test(guid_of_an_adapters_port_names_that_port),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

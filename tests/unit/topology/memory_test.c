@@ -95,12 +95,35 @@ static void growing_tables_survives_any_allocation_failure(void **state)
 	fail_each_allocation(fixture, fixture->path);
 }
 
+static void every_format_survives_any_allocation_failure(void **state)
+{
+	struct fixture *fixture = *state;
+
+	fixture->log.write = NULL;
+	fail_each_allocation(fixture, "tests/topologies/awkward/port-list.ports");
+	fail_each_allocation(fixture, "tests/topologies/awkward/utf16-from-powershell.topo");
+}
+
+static void directives_survive_any_allocation_failure(void **state)
+{
+	struct fixture *fixture = *state;
+	char text[128];
+
+	snprintf(text, sizeof(text), "module=\"m\"\ninclude \"%s\"\ndo Start\n",
+		 write_other_file(fixture,
+				  "Switch 4 \"s\"\n@[1] \"up\"\nHca 1 \"h\"\n[1] \"@up\"\n"));
+	write_file(fixture, text, strlen(text));
+	fail_each_allocation(fixture, fixture->path);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		fixture_test(reading_survives_any_allocation_failure),
 		fixture_test(generating_survives_any_allocation_failure),
 		fixture_test(growing_tables_survives_any_allocation_failure),
+		fixture_test(every_format_survives_any_allocation_failure),
+		fixture_test(directives_survive_any_allocation_failure),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

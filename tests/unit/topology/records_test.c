@@ -274,6 +274,41 @@ static void unreadable_file_gives_the_cause(void **state)
 	assert_string_equal(fixture->log.error, "tests: Is a directory");
 }
 
+static void second_record_of_a_node_adds_to_its_first(void **state)
+{
+	struct fixture *fixture = *state;
+
+	load_text(fixture, "Ca 2 \"H-0000000000000010\" # \"h\"\n[1] \"s\"[1]\n"
+			   "Switch 2 \"s\"\n"
+			   "[1] \"H-0000000000000010\"[1] # 4xQDR\n"
+			   "[2] \"H-0000000000000010\"[2] # 4xQDR\n"
+			   "Ca 2 \"H-0000000000000010\" # \"h\"\n[2] \"s\"[2]\n");
+	assert_int_equal(fixture->topology->node_count, 2);
+	assert_cable(fixture, "h", 2, "s", 2, "4xQDR");
+	assert_string_equal(fixture->notes,
+			    "FILE:6: merged a second record of a node into its first\n");
+}
+
+static void node_whose_id_is_cut_off_is_refused(void **state)
+{
+	assert_refused(*state, "Switch 8 \"lea",
+		       ":1: an id lacks its closing quote; is the file cut off?");
+}
+
+static void remark_that_only_resembles_a_rate_is_ignored(void **state)
+{
+	struct fixture *fixture = *state;
+
+	load_text(fixture, "Hca 1 \"a\"\n[1] \"b\"[1] # \"b\" 2x100G\nHca 1 \"b\"\n[1] \"a\"[1]\n");
+	assert_cable(fixture, "a", 1, "b", 1, "4xSDR");
+	assert_string_equal(fixture->notes, "");
+}
+
+static void json_is_refused_with_the_way_to_convert_it(void **state)
+{
+	assert_contains(refusal_of(*state, "{\"format\": 1}"), "--format ibnetdiscover");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -296,6 +331,10 @@ int main(void)
 		fixture_test(bad_numbers_are_refused),
 		fixture_test(incomplete_file_is_refused),
 		fixture_test(unreadable_file_gives_the_cause),
+		fixture_test(second_record_of_a_node_adds_to_its_first),
+		fixture_test(node_whose_id_is_cut_off_is_refused),
+		fixture_test(remark_that_only_resembles_a_rate_is_ignored),
+		fixture_test(json_is_refused_with_the_way_to_convert_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

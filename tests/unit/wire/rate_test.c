@@ -52,6 +52,31 @@ static void rate_is_read_no_further_than_its_length(void **state)
 	assert_false(rate_parse("4xFDR10", 1, &rate));
 }
 
+static void name_has_question_marks_for_an_unknown_width(void **state)
+{
+	char text[RATE_NAME_MAX];
+
+	assert_string_equal(rate_name((struct rate){ 12, MDL_SPEED_FDR10 }, text), "12xFDR10");
+	assert_string_equal(rate_name((struct rate){ 0, MDL_SPEED_HDR }, text), "??HDR");
+}
+
+static void active_speed_is_in_the_newest_field_that_the_port_supports(void **state)
+{
+	enum { HAS_EXTENDED = 1 << 14, HAS_MASK2 = 1 << 15, HAS_EXTENDED2 = 0x800 };
+	uint8_t info[64] = { 0 };
+
+	mdl_field_set(info, MDL_PORT_INFO_SPEED_ACTIVE, 4);
+	mdl_field_set(info, MDL_PORT_INFO_SPEED_EXT_ACTIVE, 8);
+	mdl_field_set(info, MDL_PORT_INFO_SPEED_EXT2_ACTIVE, 1);
+	mdl_field_set(info, MDL_PORT_INFO_CAPABILITY_MASK2, HAS_EXTENDED2);
+	assert_int_equal(rate_active(info, info, false).speed, MDL_SPEED_QDR);
+	assert_int_equal(rate_active(info, info, true).speed, MDL_SPEED_FDR10);
+	mdl_field_set(info, MDL_PORT_INFO_CAPABILITY_MASK, HAS_EXTENDED);
+	assert_int_equal(rate_active(info, info, false).speed, MDL_SPEED_NDR);
+	mdl_field_set(info, MDL_PORT_INFO_CAPABILITY_MASK, HAS_EXTENDED | HAS_MASK2);
+	assert_int_equal(rate_active(info, info, false).speed, MDL_SPEED_XDR);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -59,6 +84,8 @@ int main(void)
 		cmocka_unit_test(every_speed_comes_back_from_its_name),
 		cmocka_unit_test(malformed_rate_is_refused_and_changes_nothing),
 		cmocka_unit_test(rate_is_read_no_further_than_its_length),
+		cmocka_unit_test(name_has_question_marks_for_an_unknown_width),
+		cmocka_unit_test(active_speed_is_in_the_newest_field_that_the_port_supports),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
