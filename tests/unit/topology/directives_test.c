@@ -81,6 +81,9 @@ static void include_that_cannot_be_read_is_refused(void **state)
 		       ":1: cannot include \"absent.net\": No such file or directory");
 	assert_refused(fixture, including("/dev/null", ""),
 		       ":1: cannot include \"/dev/null\": not a regular file");
+	/* Unlike a file without permission, it fails for root too. */
+	assert_contains(refusal_of(fixture, including("/proc/self/mem", "")),
+			":1: cannot include /proc/self/mem: ");
 	memset(name, 'n', sizeof(name) - 1);
 	assert_refused(fixture, including(name, ""),
 		       ":1: cannot include a file: its name is too long");

@@ -1,67 +1,26 @@
-/* The linker sends the library's allocations through the wrappers here. */
+/* Loading, with each of its allocations failing in turn. */
 #include <stdio.h>
 
 #include "fixture.h"
-
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *old, size_t size);
-void __real_free(void *block);
-
-static long allocations, failing_allocation, live_blocks;
-
-static bool must_fail(void)
-{
-	return ++allocations == failing_allocation;
-}
-
-void *__wrap_malloc(size_t size)
-{
-	if (must_fail())
-		return NULL;
-	live_blocks++;
-	return __real_malloc(size);
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-	if (must_fail())
-		return NULL;
-	live_blocks++;
-	return __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *old, size_t size)
-{
-	if (must_fail())
-		return NULL;
-	live_blocks += !old;
-	return __real_realloc(old, size);
-}
-
-void __wrap_free(void *block)
-{
-	live_blocks -= block != NULL;
-	__real_free(block);
-}
+#include "sim/harness/allocations.h"
 
 static void fail_each_allocation(struct fixture *fixture, const char *source)
 {
-	long live_before = live_blocks, total;
+	long live_before = allocations.live, total;
 	struct topology *topology;
 
-	allocations = 0;
+	allocations.count = 0;
 	assert_int_equal(topology_load(source, &fixture->log, &topology), 0);
 	topology_free(topology);
-	assert_int_equal(live_blocks, live_before);
-	total = allocations;
+	assert_int_equal(allocations.live, live_before);
+	total = allocations.count;
 	assert_true(total > 0);
 
-	for (failing_allocation = total; failing_allocation; failing_allocation--) {
-		allocations = 0;
+	for (allocations.failing = total; allocations.failing; allocations.failing--) {
+		allocations.count = 0;
 		assert_int_equal(topology_load(source, &fixture->log, &topology), -ENOMEM);
 		assert_contains(fixture->log.error, ": out of memory");
-		assert_int_equal(live_blocks, live_before);
+		assert_int_equal(allocations.live, live_before);
 	}
 }
 

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "fixture.h"
 
 #define LAB "tests/topologies/lab.topo"
@@ -309,6 +311,19 @@ static void json_is_refused_with_the_way_to_convert_it(void **state)
 	assert_contains(refusal_of(*state, "{\"format\": 1}"), "--format ibnetdiscover");
 }
 
+static void standard_input_that_is_closed_is_named(void **state)
+{
+	struct fixture *fixture = *state;
+	int saved = dup(STDIN_FILENO), error;
+
+	close(STDIN_FILENO);
+	error = topology_load("-", &fixture->log, &fixture->topology);
+	dup2(saved, STDIN_FILENO);
+	close(saved);
+	assert_int_equal(error, -EBADF);
+	assert_contains(fixture->log.error, "standard input");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -335,6 +350,7 @@ int main(void)
 		fixture_test(node_whose_id_is_cut_off_is_refused),
 		fixture_test(remark_that_only_resembles_a_rate_is_ignored),
 		fixture_test(json_is_refused_with_the_way_to_convert_it),
+		fixture_test(standard_input_that_is_closed_is_named),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

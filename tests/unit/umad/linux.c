@@ -210,6 +210,12 @@ ssize_t __wrap_read(int fd, void *buffer, size_t size)
 	return __real_read(fd, buffer, size);
 }
 
+/* What _FORTIFY_SOURCE makes of some reads. */
+ssize_t __wrap___read_chk(int fd, void *buffer, size_t size, size_t room)
+{
+	return __wrap_read(fd, buffer, size);
+}
+
 ssize_t __wrap_write(int fd, const void *bytes, size_t size)
 {
 	if (is_umad(fd) && kernel.write_error)
