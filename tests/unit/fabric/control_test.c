@@ -68,6 +68,7 @@ static const struct {
 	{ "fault drop --at", "missing NODE" },
 	{ "fault drop --at host001:0", "port 0" },
 	{ "fault drop --class video", "--class is \"video\"" },
+	{ "fault drop --method Fetch", "--method is \"Fetch\"" },
 	{ "fault drop --attr Nothing", "no attribute \"Nothing\"" },
 	{ "fault drop --class sa --attr PortInfo", "belongs to class 0x01" },
 	{ "fault drop --often", "unexpected --often" },

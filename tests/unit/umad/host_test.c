@@ -2,6 +2,9 @@
 #include "fixture.h"
 #include "madloom/sa.h"
 
+static const struct mdl_query_opts node_query = { .size = sizeof(node_query),
+						  .attribute = MDL_ATTR_NODE_RECORD };
+
 static struct mdl_port_info only_port(void)
 {
 	struct mdl_port_info info;
@@ -134,15 +137,12 @@ static void mixed_route_needs_the_ports_own_lid(void **state)
 
 static void query_tells_why_its_last_try_could_not_leave(void **state)
 {
-	const struct mdl_query_opts *opts =
-		MDL_OPTS(mdl_query_opts, .attribute = MDL_ATTR_NODE_RECORD);
-
 	assert_int_equal(open_port(NULL), 0);
 	kernel.write_error = EINVAL;
-	assert_int_equal(mdl_query_wait(machine.port, opts), -EINVAL);
+	assert_int_equal(mdl_query_wait(machine.port, &node_query), -EINVAL);
 	assert_int_equal(mdl_now(machine.context), 3 * SECOND);
 	linux_remove(PORT_DIRECTORY "/sm_lid");
-	assert_int_equal(mdl_query_wait(machine.port, opts), -ENODEV);
+	assert_int_equal(mdl_query_wait(machine.port, &node_query), -ENODEV);
 }
 
 static void shutdown_during_an_open_leaves_no_device_open(void **state)
@@ -150,6 +150,27 @@ static void shutdown_during_an_open_leaves_no_device_open(void **state)
 	kernel.shut_down = machine.context;
 	assert_int_equal(open_port(NULL), -ESHUTDOWN);
 	assert_false(linux_is_open(linux_last_umad()));
+}
+
+static void query_does_not_guess_a_pkey_that_cannot_be_read(void **state)
+{
+	linux_remove(PORT_DIRECTORY "/pkeys/0");
+	linux_write(PORT_DIRECTORY "/pkeys/0/in-the-way", "");
+	assert_int_equal(open_port(NULL), 0);
+	assert_int_equal(mdl_query_wait(machine.port, &node_query), -EISDIR);
+	assert_false(linux_take(linux_last_umad(), &(struct umad_packet){ 0 }));
+}
+
+static void query_that_is_refused_after_waiting_its_turn_says_why(void **state)
+{
+	enum { WINDOW = 64 };
+
+	assert_int_equal(open_port(NULL), 0);
+	for (int i = 0; i < WINDOW; i++)
+		assert_true(mdl_query(machine.port, &node_query) > 0);
+	kernel.write_error = EIO;
+	assert_int_equal(mdl_query_wait(machine.port, &node_query), -ESHUTDOWN);
+	assert_true(mdl_now(machine.context) >= SECOND);
 }
 
 int main(void)
@@ -167,6 +188,8 @@ int main(void)
 		machine_test(mixed_route_needs_the_ports_own_lid),
 		machine_test(query_tells_why_its_last_try_could_not_leave),
 		machine_test(shutdown_during_an_open_leaves_no_device_open),
+		machine_test(query_does_not_guess_a_pkey_that_cannot_be_read),
+		machine_test(query_that_is_refused_after_waiting_its_turn_says_why),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -253,19 +253,15 @@ static void refusal_of_a_request_from_the_backlog_goes_to_its_callback(void **st
 	assert_int_equal(seen.error, -EINVAL);
 }
 
-static void shutdown_unregisters_the_agent_and_its_backlog_never_leaves(void **state)
+static void shutdown_unregisters_the_agent(void **state)
 {
 	struct mdl_port *closed;
 
 	/* It leaves a free slot for the shutdown to pass over. */
 	assert_int_equal(mdl_port_open(machine.context, NULL, &closed), 0);
 	assert_int_equal(mdl_close_wait(closed), 0);
-	machine.agent->window = 1;
-	ask();
-	assert_true(send_one(MDL_METHOD_GET, 0) > 0);
 	mdl_context_shutdown(machine.context);
 	assert_false(linux_is_open(umad));
-	assert_nothing_written();
 }
 
 static void removal_between_the_two_reads_of_a_long_message_is_noticed(void **state)
@@ -280,6 +276,22 @@ static void tid_that_comes_round_while_its_request_waits_is_refused(void **state
 	ask();
 	machine.context->last_id += UINT32_MAX;
 	assert_int_equal(send_one(MDL_METHOD_GET, 0), -EINVAL);
+	assert_nothing_written();
+}
+
+static void backlog_that_a_shutdown_overtakes_is_not_written(void **state)
+{
+	int64_t first;
+
+	machine.agent->window = 1;
+	first = send_one(MDL_METHOD_GET, 0);
+	written();
+	assert_true(send_one(MDL_METHOD_GET, 0) > 0);
+	assert_int_equal(mdl_cancel(machine.agent, first), 0);
+	/* As another thread leaves it, after the first step of mdl_context_shutdown(). */
+	machine.context->silent = true;
+	run(0);
+	assert_int_equal(seen.error, -ESHUTDOWN);
 	assert_nothing_written();
 }
 
@@ -299,9 +311,10 @@ int main(void)
 		agent_test(removal_that_the_port_sees_first_closes_the_agent),
 		agent_test(message_without_a_whole_header_counts_as_removal),
 		agent_test(refusal_of_a_request_from_the_backlog_goes_to_its_callback),
-		agent_test(shutdown_unregisters_the_agent_and_its_backlog_never_leaves),
+		agent_test(shutdown_unregisters_the_agent),
 		agent_test(removal_between_the_two_reads_of_a_long_message_is_noticed),
 		agent_test(tid_that_comes_round_while_its_request_waits_is_refused),
+		agent_test(backlog_that_a_shutdown_overtakes_is_not_written),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
