@@ -195,29 +195,25 @@ static void shut_down(int *fd)
 	shutdown(*fd, (int)take_below(SHUT_RDWR + 1));
 }
 
-static void take_time(int *unused)
-{
-	(void)unused;
-	world_take_time();
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static void (*const steps[])(int *fd) = {
 		command,       checked_command, open_device, become_umad, control,   write_mad,
-		call_anything, send_raw,	read_all,    hang_up,	  shut_down, take_time,
+		call_anything, send_raw,	read_all,    hang_up,	  shut_down,
 	};
 
 	served_open(data, size, WORLD_UNMANAGED | WORLD_SHALLOW_QUEUES | WORLD_TIMING);
 	memset(sockets, -1, sizeof(sockets));
 	memset(buffer, 0, sizeof(buffer));
 	while (input_has_step()) {
-		unsigned choice = take_byte();
-		int *fd = &sockets[choice % 0x80 % CONNECTIONS];
+		unsigned choice = take_byte(), number = choice % 8;
 
-		if (*fd < 0)
-			*fd = served_connect();
-		TAKE_ONE_OF(steps)(fd);
+		if (number < CONNECTIONS && sockets[number] < 0)
+			sockets[number] = served_connect();
+		if (number < CONNECTIONS)
+			TAKE_ONE_OF(steps)(&sockets[number]);
+		else
+			served_take_interlude();
 		if (choice < 0x80)
 			world_settle();
 	}

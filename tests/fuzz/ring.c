@@ -32,7 +32,8 @@ static void close_user(struct user *user)
 	user->page = NULL;
 }
 
-static void open_user(struct user *user)
+/* Returns false while its device is removed. */
+static bool open_user(struct user *user)
 {
 	static const char *const nodes[CLIENTS] = { "h1", "h2", "h1" };
 	struct record reply;
@@ -41,7 +42,7 @@ static void open_user(struct user *user)
 			       .header_size = UMAD_OLD_HEADER_SIZE,
 			       .is_honest = true };
 	if (user->fd < 0)
-		return;
+		return false;
 	require(served_call(user->fd, RECORD_MAP, 0, NULL, 0, &reply));
 	/* The server would die of touching what was cut off. */
 	require(ftruncate(reply.attached, 0) && errno == EPERM);
@@ -49,6 +50,7 @@ static void open_user(struct user *user)
 			  reply.attached, 0);
 	require(user->page != MAP_FAILED);
 	record_release(&reply);
+	return true;
 }
 
 static void control(struct user *user)
@@ -211,25 +213,6 @@ static void scribble(struct user *user)
 			     sizeof(struct slot));
 }
 
-static void turn(struct user *unused)
-{
-	(void)unused;
-	for (unsigned count = take_below(16) + 1; count; count--)
-		world_turn();
-}
-
-static void take_time(struct user *unused)
-{
-	(void)unused;
-	world_take_time();
-}
-
-static void take_trouble(struct user *unused)
-{
-	(void)unused;
-	world_take_trouble();
-}
-
 static void check_server(void)
 {
 	list_for_each(client, &server->clients, struct client, link) {
@@ -249,19 +232,18 @@ static void check_server(void)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static void (*const steps[])(struct user * user) = {
-		control,   push,      write_by_call,  take_messages, check_user,
-		set_flags, scribble,  fetch_anything, kick,	     close_user,
-		turn,	   take_time, take_trouble,
+		control,   push,     write_by_call,  take_messages, check_user,
+		set_flags, scribble, fetch_anything, kick,	    close_user,
 	};
 
 	server = served_open(data, size, WORLD_SHALLOW_QUEUES | WORLD_TIMING);
 	while (input_has_step()) {
-		struct user *user = &TAKE_ONE_OF(users);
+		unsigned number = take_below(CLIENTS + 1);
 
-		if (!user->page)
-			open_user(user);
-		if (user->page)
-			TAKE_ONE_OF(steps)(user);
+		if (number == CLIENTS)
+			served_take_interlude();
+		else if (users[number].page || open_user(&users[number]))
+			TAKE_ONE_OF(steps)(&users[number]);
 		check_server();
 	}
 	for (struct user *user = users; user < users + CLIENTS; user++)

@@ -84,6 +84,9 @@ static void send_through_engine(void)
 	if (mdl_mad_get(agent, &mad))
 		return;
 	request.arg = promise_make();
+	/* The engine refuses a TID that is in flight. */
+	if (!wire.tid)
+		wire.tid = htobe64(request_next_id(agent));
 	mad_fill(mad, &wire, &to);
 	if (request_start(agent, mad, &request, HERE) < 0)
 		promise_keep(request.arg);

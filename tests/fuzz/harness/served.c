@@ -135,6 +135,20 @@ bool served_call(int fd, enum record_type type, int64_t value, void *payload, si
 	return false;
 }
 
+static void turn_a_few_times(void)
+{
+	for (unsigned count = take_below(16) + 1; count; count--)
+		world_turn();
+}
+
+void served_take_interlude(void)
+{
+	static void (*const steps[])(void) = { turn_a_few_times, world_take_time,
+					       world_take_trouble };
+
+	TAKE_ONE_OF(steps)();
+}
+
 static uint8_t take_class(void)
 {
 	return (uint8_t)TAKE_AMONG(MDL_CLASS_SMP_DIRECTED, MDL_CLASS_SMP, MDL_CLASS_SA,

@@ -26,6 +26,9 @@ bool served_call(int fd, enum record_type type, int64_t value, void *payload, si
 /* Reads all of a record from the server. */
 void served_check_record(const struct record *record);
 
+/* Something that is no client's doing: a few turns of the loop, time, or trouble. */
+void served_take_interlude(void);
+
 /* Registers or unregisters an agent, or changes the header's size. */
 void served_take_ioctl(int fd);
 
