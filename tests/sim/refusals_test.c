@@ -80,7 +80,7 @@ static void pools_and_mads_do_not_cross_contexts(void **state)
 static void path_of_too_many_hops_is_invalid(void **state)
 {
 	struct handle *agent = sim_agent(sim_port(CLIENT_LID), MDL_CLASS_SMP, NULL, 0);
-	const struct mdl_address to = { .hop_count = MDL_MAX_HOPS + 1 };
+	const struct mdl_address to = { .hop_count = MDL_HOPS_MAX + 1 };
 
 	assert_int_equal(mdl_get(agent->agent, &to, MDL_ATTR_NODE_INFO, 0, NULL, 0), -EINVAL);
 }
@@ -116,10 +116,11 @@ static void service_needs_no_name_but_a_long_one_is_refused(void **state)
 	char name[66] = "";
 
 	memset(name, 'n', sizeof(name) - 1);
-	assert_refused(mdl_register(port, MDL_OPTS(mdl_service_opts, .name = name), &service),
-		       -EINVAL, "longer than 64 bytes");
+	assert_refused(
+		mdl_register_service(port, MDL_OPTS(mdl_service_opts, .name = name), &service),
+		-EINVAL, "longer than 64 bytes");
 	sa_start(SA_LID);
-	assert_int_equal(mdl_register(port, NULL, &service), 0);
+	assert_int_equal(mdl_register_service(port, NULL, &service), 0);
 	sim_run(0);
 	assert_int_equal(sa_count(MDL_ATTR_SERVICE_RECORD), 1);
 	assert_string_equal(mdl_field_bytes(sa.records[0].bytes, MDL_SERVICE_RECORD_NAME), "");
