@@ -14,7 +14,7 @@
 #include "cli/process.h"
 #include "cli/service/opensm.h"
 #include "cli/source.h"
-#include "fabric/fabric.h"
+#include "fabric/model.h"
 
 struct service {
 	const struct service_opts *opts;

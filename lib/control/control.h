@@ -2,7 +2,7 @@
 #ifndef CONTROL_CONTROL_H
 #define CONTROL_CONTROL_H
 
-#include "fabric/fabric.h"
+#include "fabric/model.h"
 
 #define WAIT_UP_PATIENCE (60 * SECOND)
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "fabric/fabric.h"
+#include "fabric/model.h"
 
 /* A device is taken to be as fast as its fastest link. */
 static struct rate best_rate(const struct topology_node *planned)

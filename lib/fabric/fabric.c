@@ -1,5 +1,5 @@
 /* The life of a fabric. */
-#include "fabric/fabric.h"
+#include "fabric/model.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef FABRIC_FAULT_H
 #define FABRIC_FAULT_H
 
-#include "fabric/fabric.h"
+#include "fabric/model.h"
 
 enum fault_kind { FAULT_DROP, FAULT_DUPLICATE, FAULT_REORDER, FAULT_DELAY, FAULT_STATUS };
 

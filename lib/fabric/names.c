@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/utf8.h"
-#include "fabric/fabric.h"
+#include "fabric/model.h"
 
 static int by_description(const void *a, const void *b)
 {

@@ -2,7 +2,7 @@
 #ifndef FABRIC_PACKET_H
 #define FABRIC_PACKET_H
 
-#include "fabric/fabric.h"
+#include "fabric/model.h"
 
 /* No route has more hops than a subnet has LIDs. */
 enum { MAX_LID_HOPS = MDL_LID_UNICAST_MAX };

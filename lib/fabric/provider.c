@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "fabric/fabric.h"
+#include "fabric/model.h"
 
 void fabric_describe_port(const struct node_port *port, struct mdl_port_info *info)
 {

@@ -1,7 +1,7 @@
 /* What a subnet manager can reach, and whether it is done with that. */
 #include <stdlib.h>
 
-#include "fabric/fabric.h"
+#include "fabric/model.h"
 
 struct search {
 	uint64_t visit;

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "fabric/fabric.h"
+#include "fabric/model.h"
 
 enum { CLOSING_MS = 5000, EVENTS_MAX = 1000000, DESCRIPTORS_CHECKED = 4 };
 

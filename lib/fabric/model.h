@@ -1,6 +1,6 @@
 /* The simulated fabric: nodes cabled as a topology says, and the provider of their ports. */
-#ifndef FABRIC_FABRIC_H
-#define FABRIC_FABRIC_H
+#ifndef FABRIC_MODEL_H
+#define FABRIC_MODEL_H
 
 #include "base/table.h"
 #include "engine/link.h"
