@@ -122,6 +122,9 @@ static int ctl_main(int argc, char **argv)
 	if (argc - optind > 2 && !strcmp(argv[argc - 2], "--dir")) {
 		dir = argv[argc - 1];
 		argv[argc -= 2] = NULL;
+	} else if (argc - optind > 1 && !strncmp(argv[argc - 1], "--dir=", strlen("--dir="))) {
+		dir = argv[--argc] + strlen("--dir=");
+		argv[argc] = NULL;
 	}
 	if (argc - optind > CONTROL_MAX_WORDS)
 		usage_error(&ctl_command, "a command has at most %d words", CONTROL_MAX_WORDS);

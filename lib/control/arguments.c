@@ -133,6 +133,34 @@ static int find_place(struct mdl_fabric *fabric, const char *name, struct topolo
 	return error;
 }
 
+static const char *brackets_at_end(const char *word)
+{
+	const char *at = strrchr(word, '[');
+	size_t length = at ? port_in_brackets(at) : 0;
+
+	return length && !at[length] ? at : NULL;
+}
+
+bool has_port(const char *word)
+{
+	return strchr(word, ':') || brackets_at_end(word);
+}
+
+/* A shell makes a[1] of ibsim's "a"[1]. A node that really has such a name comes first. */
+static int find_unquoted_place(struct mdl_fabric *fabric, const char *word,
+			       struct topology_place *place)
+{
+	int error = find_place(fabric, word, place);
+	const char *brackets = brackets_at_end(word);
+	char name[CONTROL_LINE_MAX + 1];
+
+	if (error != -ENOENT || !brackets)
+		return error;
+	snprintf(name, sizeof(name), "%.*s:%.*s", (int)(brackets - word), word,
+		 (int)strlen(brackets) - 2, brackets + 1);
+	return find_place(fabric, name, place);
+}
+
 struct place read_place(struct command *command)
 {
 	const char *word = read_word(command, "NODE");
@@ -140,7 +168,7 @@ struct place read_place(struct command *command)
 	struct node *node;
 
 	if (word)
-		command->error = find_place(command->fabric, word, &planned);
+		command->error = find_unquoted_place(command->fabric, word, &planned);
 	if (!word || command->error)
 		return (struct place){ 0 };
 	node = fabric_node(command->fabric, planned.node);
@@ -152,7 +180,7 @@ struct node *read_node(struct command *command)
 	struct place place = read_place(command);
 
 	/* A port's GUID is a name for its node too. */
-	if (place.port && strchr(command->next[-1], ':'))
+	if (place.port && has_port(command->next[-1]))
 		fail(command, -EINVAL, "\"%s\" is a port, but this takes a whole node",
 		     command->next[-1]);
 	return command->error ? NULL : place.node;

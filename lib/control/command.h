@@ -43,6 +43,7 @@ struct place {
 	struct node_port *port; /* NULL if none was named */
 };
 
+bool has_port(const char *word); /* by its form alone */
 struct place read_place(struct command *command);
 /* Needs the PORT, unless the node has only one. Port 0 of a switch has no cable. */
 struct node_port *read_port(struct command *command, bool for_cable);
@@ -51,6 +52,9 @@ struct node_port *end_port_at(struct place place);
 
 /* Returns whether all has gone well, and no word is left. */
 bool read_end(struct command *command);
+
+/* words.c. The length of the "[3]" at @at, or 0. */
+size_t port_in_brackets(const char *at);
 
 /* links.c */
 void link_down(struct command *command);

@@ -136,7 +136,7 @@ int control_run(struct mdl_fabric *fabric, char *const *words, struct control_wa
 		return 0;
 	command.verb = find(verbs, words);
 	/* ibsim's Link names a port straight away; anything else is a slip in one of ours. */
-	if (!command.verb && (strcasecmp(words[0], "link") || (words[1] && strchr(words[1], ':'))))
+	if (!command.verb && (strcasecmp(words[0], "link") || (words[1] && has_port(words[1]))))
 		command.verb = find(ibsim_verbs, words);
 	if (!command.verb) {
 		refuse_unknown(&command, words);

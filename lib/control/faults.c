@@ -1,6 +1,7 @@
 /* Faults, as words. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -104,6 +105,22 @@ static bool read_option(struct command *command, const char *option, struct faul
 	return true;
 }
 
+/* Takes "--nth 2" or "--nth=2". Returns false, and takes nothing, for an unknown option. */
+static bool take_option(struct command *command, struct fault *fault, uint8_t *implied_class)
+{
+	char *const *word = command->next, *equals = strchr(*word, '=');
+	char *const value[] = { equals ? equals + 1 : NULL, NULL };
+	char option[16];
+	bool is_known;
+
+	snprintf(option, sizeof(option), "%.*s", (int)strcspn(*word, "="), *word);
+	command->next = equals ? value : word + 1;
+	is_known = read_option(command, option, fault, implied_class);
+	if (equals || !is_known)
+		command->next = word + is_known;
+	return is_known;
+}
+
 static void settle_class(struct command *command, struct fault *fault, uint8_t implied)
 {
 	if (fault->mgmt_class == FAULT_ANY && implied)
@@ -125,12 +142,9 @@ void fault_new(struct command *command)
 		fault.delay = read_amount(command, "MS", MILLISECOND, LONGEST_DELAY_MS);
 	if (fault.kind == FAULT_STATUS)
 		fault.status = (uint16_t)read_number(command, "CODE", SMP_DIRECTION - 1);
-	while (*command->next && !command->error) {
-		if (!read_option(command, *command->next++, &fault, &implied_class)) {
-			command->next--;
+	while (*command->next && !command->error)
+		if (!take_option(command, &fault, &implied_class))
 			break;
-		}
-	}
 	if (!read_end(command))
 		return;
 	settle_class(command, &fault, implied_class);

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "control/control.h"
+#include "control/command.h"
 
 /* Commands that are copied from a web page come with these. */
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -21,8 +21,7 @@ static const char *skip_blanks(const char *at)
 	return at;
 }
 
-/* The length of the "[3]" at @at, or 0. */
-static size_t port_in_brackets(const char *at)
+size_t port_in_brackets(const char *at)
 {
 	size_t digits = *at == '[' ? strspn(at + 1, "0123456789") : 0;
 

@@ -133,6 +133,28 @@ def test_a_script_for_ibsims_console_runs(madloom, fabric):
     assert ("leaf3", 1) not in found
 
 
+def test_ibsims_commands_work_once_a_shell_has_taken_their_quotes(fabric):
+    fabric.ctl("Unlink", "leaf1[2]")
+    fabric.ctl("Unlink", "host008 mlx5_0[1]")
+    fabric.ctl("Link", "leaf1[2]", "host008 mlx5_0[1]")
+    fabric.ctl("wait up")
+    assert links(fabric)["leaf1", 2] == ("host008 mlx5_0", 1, HDR)
+
+
+def test_an_option_may_have_its_value_after_an_equals_sign(madloom, fabric):
+    madloom.output("ctl", "fault", "drop", "--at=leaf2:0", "--nth", "2", "--count=3",
+                   f"--dir={fabric.directory}")
+    assert fabric.ctl("fault list").startswith("1: drop --at leaf2:0 --nth 2 --count 3 #")
+
+
+def test_opensm_takes_a_new_port_guid_while_the_port_is_unlinked(madloom):
+    fabric = madloom.serve()
+    for command in ('Unlink "host004"[1]', "wait up", 'Guid "host004"[1] 0x1234',
+                    'ReLink "host004"[1]', "wait up", "link down leaf4:3", "wait up"):
+        fabric.ctl(command)
+    assert re.search(r"port_guid\.+0x0000000000001234", fabric.exec("saquery", "NR"))
+
+
 def test_ibsims_x_disconnects_a_client_that_attached_lists(fabric):
     server = fabric.start("ibping", "-S", host="host002")
     listed = wait_for(lambda: fabric.ctl("Attached"))
