@@ -194,12 +194,17 @@ static void settle_class(struct query *query, bool has_target)
 		query->mgmt_class = has_target ? MDL_CLASS_PERFORMANCE : MDL_CLASS_SA;
 }
 
-static void refuse_idle_options(const struct query *query)
+static void refuse_mismatches(const struct query *query)
 {
 	const struct command *command = &query_command;
 	const char *name = query->attribute->name;
 	bool asks_sa = query->mgmt_class == MDL_CLASS_SA;
 
+	/* The SA's refusal would look like that of a host with no SA, or never come. */
+	if (asks_sa && (query->attribute->id == MDL_ATTR_INFORM_INFO ||
+			query->attribute->id == MDL_ATTR_NOTICE))
+		usage_error(command, "the SA gives no %s; its subscriptions are InformInfoRecord",
+			    name);
 	if (asks_sa && query->tool.topology)
 		usage_error(
 			command,
@@ -262,7 +267,7 @@ static int query_main(int argc, char **argv)
 			tool_option(&query.tool, &query_command, code);
 	}
 	read_operands(&query, argc, argv);
-	refuse_idle_options(&query);
+	refuse_mismatches(&query);
 	status = tool_start(&query.tool, &query_command);
 	if (!status)
 		status = tool_open_port(&query.tool);

@@ -21,7 +21,8 @@ extern "C" {
 struct mdl_sa_result {
 	/*
 	 * Local: 0, -ECANCELED, or how the last try failed: -ETIMEDOUT, -ENETDOWN (the port is not
-	 * Active), -EHOSTUNREACH (there is no SA) or another negative errno.
+	 * Active), -EHOSTUNREACH (there is no SA) or another negative errno. An SA that answers a
+	 * Get or Set with MDL_STATUS_UNSUPPORTED cannot be told from a host that has none.
 	 */
 	int error;
 	uint16_t status; /* remote: enum mdl_status */

@@ -79,6 +79,8 @@ def test_abbreviation_is_refused_with_the_full_name(madloom, arguments, meant):
     ("query --smkey 1 NodeInfo", "--smkey is for the SA"),
     ("query --topology fattree:4,2 NodeRecord", "has no SA"),
     ("query --list --json", "--list takes no other"),
+    ("query InformInfo", "the SA gives no InformInfo"),
+    ("query Notice", "the SA gives no Notice"),
     ("counters --every 1 --node-name-map -", "regular file"),
     ("counters --every 1 --node-name-map /dev/stdin", "regular file"),
     ("serve --sm static --sm-timeout 5", "--sm-timeout is for OpenSM"),
