@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
 project(madloom VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "Asynchronous access to InfiniBand management datagrams")
+# Not the release's major number: a new soname would strand every program that has been built.
+set(MADLOOM_SOVERSION 0)
 
 include(GNUInstallDirs)
 

@@ -12,8 +12,8 @@
 static void show_fields(const struct mdl_attribute *attribute)
 {
 	for (size_t i = 0; attribute && i < attribute->field_count; i++)
-		printf("%s.%s %#x\n", attribute->name, attribute->fields[i].name,
-		       attribute->fields[i].field);
+		printf("%s.%s %#x, format %d\n", attribute->name, attribute->fields[i].name,
+		       attribute->fields[i].field, attribute->fields[i].format);
 }
 
 int main(void)

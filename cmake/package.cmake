@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # CPack's own would take the shim for a library that programs link.
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/shlibs)
 file(WRITE ${CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA}
-  "libmadloom ${PROJECT_VERSION_MAJOR} madloom (>= ${PROJECT_VERSION})\n")
+  "libmadloom ${MADLOOM_SOVERSION} madloom (>= ${PROJECT_VERSION})\n")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 # Not Recommends, which apt installs: opensm's package starts a subnet manager on every real port.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "opensm, infiniband-diags, graphviz")

@@ -23,7 +23,7 @@ target_include_directories(madloom PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 add_library(madloom::madloom ALIAS madloom)
 set(symbols ${CMAKE_CURRENT_SOURCE_DIR}/madloom.map)
 set_target_properties(madloom PROPERTIES EXPORT_COMPILE_COMMANDS OFF
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${symbols}
+  VERSION ${PROJECT_VERSION} SOVERSION ${MADLOOM_SOVERSION} LINK_DEPENDS ${symbols}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 target_link_options(madloom PRIVATE
   LINKER:--version-script=${symbols} LINKER:--no-undefined-version)
