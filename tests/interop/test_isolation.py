@@ -16,6 +16,23 @@ REAL_ADAPTER = f"""{NO_ADAPTERS}
     mkdir -p /sys/class/infiniband/real0 /sys/class/infiniband_mad/umad7
     echo '1: CA' >/sys/class/infiniband/real0/node_type
     echo real0 >/sys/class/infiniband_mad/umad7/ibdev"""
+GLOB_BY_LIBC = """
+import ctypes, os
+found = (ctypes.c_size_t * 16)()  # a glob_t, which begins with the count and the paths
+assert ctypes.CDLL(None).glob(b"/sys/class/infiniband/*", 0, None, found) == 0
+print(*(os.path.basename(path).decode()
+        for path in (ctypes.c_char_p * found[0]).from_address(found[1])))
+"""
+FOPEN_BY_LIBC = """
+import ctypes, os, stat
+libc = ctypes.CDLL(None)
+libc.fopen.restype = ctypes.c_void_p
+stream = ctypes.c_void_p(libc.fopen(b"/dev/infiniband/issm0", b"r+"))
+print(stat.S_ISCHR(os.fstat(libc.fileno(stream)).st_mode), flush=True)
+os.system("smpquery -D PortInfo 0 | grep -c IsSM")
+libc.fclose(stream)
+os.system("smpquery -D PortInfo 0 | grep -c IsSM")
+"""
 
 
 def test_unprivileged_user_with_a_plain_path_gets_a_subnet(unprivileged_madloom):
@@ -40,6 +57,7 @@ def test_unprivileged_user_can_serve_and_stop(unprivileged_madloom):
                  id="find"),
     pytest.param([sys.executable, "-c", "import os; print(*os.listdir('/sys/class/infiniband'))"],
                  id="Python"),
+    pytest.param([sys.executable, "-c", GLOB_BY_LIBC], id="glob(3)"),
 ])
 def test_program_lists_only_simulated_devices(madloom, after_mounting, command):
     assert madloom.output(*RUN, *command, under=after_mounting(REAL_ADAPTER)) == "mlx5_0\n"
@@ -54,6 +72,10 @@ def test_real_device_cannot_be_opened_by_name(madloom, after_mounting):
 
 def test_device_nodes_are_those_of_the_simulated_port(madloom):
     assert madloom.output(*RUN, "ls", "/dev/infiniband").split() == ["issm0", "umad0"]
+
+
+def test_device_can_be_opened_as_a_stream(madloom):
+    assert madloom.output(*RUN, sys.executable, "-c", FOPEN_BY_LIBC).split() == ["True", "1", "0"]
 
 
 def test_real_adapters_draw_a_warning(madloom, after_mounting):

@@ -204,6 +204,12 @@ def test_picture_of_a_long_ring_is_no_long_strip(madloom):
     assert len(boxes) == 61 and 0.5 < width / height < 2
 
 
+def test_picture_folds_a_large_dragonfly_into_its_groups(madloom):
+    boxes, _ = picture(madloom, "dragonfly:17,8")
+    assert len(boxes) == 17
+    assert ("8 switches", "group3-switch1", "to group3-switch8") in {box[:3] for box in boxes}
+
+
 def test_picture_folds_many_hosts_that_have_no_switch(madloom):
     text = "".join(f'Hca 1 "h{n}"\n' for n in range(100)) + '[1] "h0"'
     boxes, _ = picture(madloom, write(madloom, "net", text))

@@ -67,6 +67,18 @@ def test_stock_ibnetdiscovers_outputs_of_a_random_fabric_load(madloom, seed):
             assert essence(load(madloom, found)) == essence(plan)
 
 
+@pytest.mark.parametrize("end, wanted", [
+    (', "nodes": []', "a comma or a closing brace; is the file cut off?"),
+    (', nodes: []}', "a key in quotes, and a colon"),
+    (', "nodes": [], "links": []} []', "nothing more"),
+])
+def test_broken_json_is_refused_with_what_was_expected(madloom, end, wanted):
+    path = write(madloom, "plan", '{"format": "madloom-topology", "version": 1\n' + end)
+    result = madloom.call("topo", path)
+    assert (result.status, result.stderr) == (
+        2, f"madloom: {path}:2: invalid JSON: expected {wanted}\n")
+
+
 def test_chassis_of_grouped_output_load(madloom):
     """ibnetdiscover groups switches that share a system GUID, and numbers a director's ports."""
     plan = load(madloom, "fattree:4,2")

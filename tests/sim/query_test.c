@@ -168,6 +168,10 @@ static void query_that_makes_no_sense_is_refused(void **state)
 	assert_contains(mdl_last_error(sim.context), "needs an attribute");
 	assert_int_equal(ask((struct mdl_query_opts){ .mask = 1 }), -EINVAL);
 	assert_int_equal(ask((struct mdl_query_opts){ .method = MDL_METHOD_GET_RESP }), -EINVAL);
+	assert_int_equal(ask((struct mdl_query_opts){ .record = "", .record_size = 201 }), -EINVAL);
+	assert_contains(mdl_last_error(sim.context), "must fit");
+	assert_int_equal(ask((struct mdl_query_opts){ .timeout_ms = MDL_NONE }), -EINVAL);
+	assert_contains(mdl_last_error(sim.context), "needs a timeout");
 }
 
 static struct table_shape {
