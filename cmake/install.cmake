@@ -32,3 +32,12 @@ install(FILES README.md CONTRIBUTING.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS
   PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
+
+# The pages link to these as they lie in the source.
+file(RELATIVE_PATH headers_from_doc
+  ${CMAKE_INSTALL_FULL_DOCDIR}/include ${CMAKE_INSTALL_FULL_INCLUDEDIR}/madloom)
+set(links ${PROJECT_BINARY_DIR}/doc-links)
+file(MAKE_DIRECTORY ${links}/include)
+file(CREATE_LINK ${headers_from_doc} ${links}/include/madloom SYMBOLIC)
+file(CREATE_LINK copyright ${links}/LICENSE SYMBOLIC)
+install(DIRECTORY ${links}/ TYPE DOC)

@@ -24,7 +24,8 @@ _madloom_value() {
 	case $command$1:$2 in
 	*--sm:*) _madloom_words opensm static none ;;
 	*--timing:*) _madloom_words instant hardware ;;
-	query--class:*) _madloom_words sa pma cc ;;
+	query--class:*) _madloom_words smp sa pma cc ;;
+	join--state:*) _madloom_words full non-member send-only send-only-full ;;
 	counters--format:*) _madloom_words table json csv prometheus ;;
 	*--format:*) _madloom_words summary ibnetdiscover json dot svg ;;
 	*:DEVICE) _madloom_offer < <("$program" ports 2>/dev/null | awk 'NR > 1 { print $1 }') ;;
@@ -54,7 +55,12 @@ _madloom_ctl() {
 	counter) _madloom_words set add ;;
 	wait) _madloom_words up ;;
 	fault) _madloom_words drop duplicate reorder delay status list clear ;;
-	fault\ *) _madloom_words --at --class --attr --method --percent --nth --count ;;
+	fault\ *\ --class) _madloom_words smp sa pma cc ;;
+	fault\ list* | fault\ clear* | fault\ delay | fault\ status) ;;
+	fault\ *)
+		[[ ${COMP_WORDS[COMP_CWORD - 1]} == --* ]] ||
+			_madloom_words --at --class --attr --method --percent --nth --count
+		;;
 	esac
 }
 

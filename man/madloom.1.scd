@@ -34,7 +34,7 @@ programs, *sudo* and *env -i* escape it, and then see the host's real adapters.
 	Where *run* makes its directory.
 
 *SIM_HOST*
-	The default for *--host* of *run* and *exec*.
+	The default for *--host*, except for *trace*.
 
 # EXIT STATUS
 
@@ -51,7 +51,7 @@ cannot be run; and 127 if it is not found. The others return:
 	Bad usage or input.
 
 *3*
-	*--diff* found a difference.
+	*--diff* found a difference, and the result is whole.
 
 # FILES
 

@@ -53,6 +53,11 @@ def test_every_command_and_option_is_offered(complete, installed):
     ("madloom query -C mlx5_0 PathR", {"PathRecord"}),
     ("madloom ctl --dir x link r", {"remove", "rate"}),
     ("madloom ctl fault drop --p", {"--percent"}),
+    ("madloom ctl fault drop --class s", {"smp", "sa"}),
+    ("madloom ctl fault drop --nth ", set()),
+    ("madloom ctl fault clear ", set()),
+    ("madloom query --class s", {"smp", "sa"}),
+    ("madloom join --state s", {"send-only", "send-only-full"}),
 ])
 def test_values_and_operands_are_offered(complete, line, expected):
     assert complete(line) == expected

@@ -84,11 +84,12 @@ def test_no_command_hides_from_those_tests(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_and_paths_lead_somewhere(page):
+def test_links_and_paths_lead_somewhere(page, installed):
     text = BLOCK.sub("", page.read_text())
     for file, _, anchor in (link.partition("#") for link in re.findall(r"\]\((.*?)\)", text)):
         target = page.parent / file if file else page
         assert target.exists()
+        assert (installed.prefix / "share/doc/madloom" / target.relative_to(ROOT)).exists()
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-"))
