@@ -115,6 +115,15 @@ static void forge(void)
 		world_inject(end_port_of(out), &packet, way & 2 ? out->number : BY_LID);
 }
 
+/* The vendor's class has no key in its header: its own attributes begin with one. */
+static size_t end_of_key(const struct mad *mad)
+{
+	if (mad->mgmt_class == CLASS_MELLANOX &&
+	    be16toh(mad->attribute) == MDL_ATTR_CLASS_PORT_INFO)
+		return class_data_offset(mad->mgmt_class);
+	return offsetof(struct mad, dr_slid);
+}
+
 /* Returns whether @mad has become an answer. */
 static bool ask(struct node_port *port, struct mad *mad)
 {
@@ -134,7 +143,7 @@ static bool ask(struct node_port *port, struct mad *mad)
 	require(mad->method == MDL_METHOD_GET_RESP && mad->mgmt_class == before.mgmt_class);
 	/* From the hop pointer to the key, and a directed route, are the answer's way home. */
 	require(!memcmp(&mad->hop_pointer, &before.hop_pointer,
-			offsetof(struct mad, dr_slid) - offsetof(struct mad, hop_pointer)));
+			end_of_key(&before) - offsetof(struct mad, hop_pointer)));
 	if (class_is_smp(mad->mgmt_class))
 		require(mad->dr_slid == before.dr_slid && mad->dr_dlid == before.dr_dlid &&
 			!memcmp(mad->initial_path, before.initial_path,
