@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from support.madloom import Fabric
-from support.processes import is_alive, wait_for
+from support.processes import is_alive, is_stopped, wait_for
 
 # Opens one device, then as many more as it may, and registers an agent on the first.
 FILL_THE_SERVER = """
@@ -49,10 +49,13 @@ def test_full_server_keeps_its_clients_and_answers_commands(madloom, limit):
 def test_server_spares_the_fabric_that_took_its_directorys_name(madloom):
     old = madloom.serve("--sm", "static")
     pid = old.status()["pid"]
+    # Or it would end as soon as its directory is gone, before there is a new fabric to spare.
+    os.kill(pid, signal.SIGSTOP)
+    wait_for(lambda: is_stopped(pid))
     shutil.rmtree(old.directory)
     new = madloom.serve("--sm", "static", directory=old.directory)
     before = new.exec("ibstat")
 
-    os.kill(pid, signal.SIGTERM)
+    os.kill(pid, signal.SIGCONT)
     wait_for(lambda: not is_alive(pid))
     assert new.exec("ibstat") == before
