@@ -80,6 +80,15 @@ static void await_readable(const struct watcher *watcher)
 	CHECK(is_readable(watcher, PATIENT_MS / 1000));
 }
 
+/*
+ * Whether @other sees what @first has seen. The kernel wakes a socket's watchers one by one, and an
+ * epoll set knows nothing until its turn; the other ways ask the descriptor itself.
+ */
+static bool agrees(const struct watcher *other, const struct watcher *first)
+{
+	return is_readable(other, other != first && other->way == EPOLL ? PATIENT_MS / 1000 : 0);
+}
+
 /* Mostly short, so that the queue runs empty often. */
 static int next_burst(int sent)
 {
@@ -105,7 +114,7 @@ void lone_reader(const char *variant)
 
 			await_readable(watcher);
 			for (unsigned i = 0; i < count && i < EPOLL_EDGE && way != EPOLL_EDGE; i++)
-				wrong += !is_readable(&watchers[i], 0);
+				wrong += !agrees(&watchers[i], watcher);
 			tid = device_take(fd);
 			wrong += tid < 0;
 			for (; tid >= 0; tid = watcher->way == EPOLL_EDGE ? device_take(fd) : -1)
