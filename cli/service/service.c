@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -115,6 +116,15 @@ static void raise_file_limit(struct rlimit *former)
 {
 	getrlimit(RLIMIT_NOFILE, former);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ former->rlim_max, former->rlim_max });
+}
+
+/* Once glibc has freed a long message it puts the next ones on the heap, where holes stay ours. */
+static void keep_long_messages_off_the_heap(void)
+{
+	enum { LONG = 1 << 20 };
+
+	mallopt(M_MMAP_THRESHOLD, LONG);
+	mallopt(M_TRIM_THRESHOLD, 2 * LONG);
 }
 
 static int load(struct service *service)
@@ -276,6 +286,7 @@ int service_run(const struct service_opts *opts, int parent)
 	/* Losing the reader of our messages must not prevent the cleaning up. */
 	signal(SIGPIPE, SIG_IGN);
 	raise_file_limit(&service.opensm.file_limit);
+	keep_long_messages_off_the_heap();
 	error = mdl_context_new(MDL_OPTS(mdl_context_opts, .log = say_logged), &service.context);
 	if (error) {
 		say("cannot start the server: %s", strerror(-error));

@@ -11,6 +11,7 @@ import pytest
 
 from support import parse
 from support.clients import CLIENT, FAULTY_CLIENT, PYTHON_CLIENT
+from support.paths import IS_SANITIZED
 from support.processes import is_alive, status_number, wait_for
 
 MIB = 1 << 20
@@ -99,6 +100,8 @@ def test_client_that_never_reads_costs_bounded_memory(fabric, count, size, kept)
         return status_number(server, "VmRSS")
 
     full = flood(0)
+    # The limit of 256 MiB on what is unread, and little else. A sanitizer has its own allocator.
+    assert IS_SANITIZED or full * 1024 < 288 * MIB
     assert flood(1) < 1.25 * full
     client.output()
     wait_for(fabric.is_idle)
