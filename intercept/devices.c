@@ -33,8 +33,7 @@ static struct proxy {
 static size_t proxy_count;
 static struct device_numbers device_numbers;
 
-/* Asking /proc takes a fifth of a call's time, and most calls are on the same device as the last.
- */
+/* Asking /proc takes a fifth of a call's time, and most calls are on the last one's device. */
 static struct {
 	uint32_t pid;
 	int fd;

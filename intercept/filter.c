@@ -33,39 +33,41 @@ static const struct rule {
 	long (*handle)(const struct call *call);
 	enum condition condition;
 	unsigned argument; /* that is the device, or must be 0 or 1 */
+	bool only_watches; /* its handler asks no server, and always lets the call go on */
 } rules[] = {
-	{ SYS_read, handle_read, ON_A_DEVICE, 0 },
-	{ SYS_write, handle_write, ON_A_DEVICE, 0 },
-	{ SYS_readv, handle_vector, ON_A_DEVICE, 0 },
-	{ SYS_writev, handle_vector, ON_A_DEVICE, 0 },
-	{ SYS_ioctl, handle_ioctl, ON_A_DEVICE, 0 },
-	{ SYS_fstat, handle_fstat, ON_A_DEVICE, 0 },
-	{ SYS_dup, handle_dup, ON_A_DEVICE, 0 },
-	{ SYS_fcntl, handle_dup, ON_A_DEVICE, 0 },
-	{ SYS_close, handle_close, ON_A_DEVICE, 0 },
-	{ SYS_dup3, handle_close, ON_A_DEVICE, 1 },
-	{ SYS_openat, handle_open, WITH_A_NAME, 0 },
-	{ SYS_openat2, handle_open, WITH_A_NAME, 0 },
-	{ SYS_newfstatat, handle_stat, WITH_A_NAME, 0 },
-	{ SYS_statx, handle_stat, WITH_A_NAME, 0 },
-	{ SYS_faccessat, handle_access, WITH_A_NAME, 0 },
-	{ SYS_faccessat2, handle_access, WITH_A_NAME, 0 },
-	{ SYS_readlinkat, handle_readlink, WITH_A_NAME, 0 },
+	{ SYS_read, handle_read, ON_A_DEVICE, 0, false },
+	{ SYS_write, handle_write, ON_A_DEVICE, 0, false },
+	{ SYS_readv, handle_vector, ON_A_DEVICE, 0, false },
+	{ SYS_writev, handle_vector, ON_A_DEVICE, 0, false },
+	{ SYS_ioctl, handle_ioctl, ON_A_DEVICE, 0, false },
+	{ SYS_fstat, handle_fstat, ON_A_DEVICE, 0, false },
+	{ SYS_dup, handle_dup, ON_A_DEVICE, 0, false },
+	{ SYS_fcntl, handle_dup, ON_A_DEVICE, 0, false },
+	{ SYS_close, handle_close, ON_A_DEVICE, 0, true },
+	{ SYS_dup3, handle_close, ON_A_DEVICE, 1, true },
+	{ SYS_close_range, handle_close, WITH_ANY, 0, true },
+	{ SYS_openat, handle_open, WITH_A_NAME, 0, false },
+	{ SYS_openat2, handle_open, WITH_A_NAME, 0, false },
+	{ SYS_newfstatat, handle_stat, WITH_A_NAME, 0, false },
+	{ SYS_statx, handle_stat, WITH_A_NAME, 0, false },
+	{ SYS_faccessat, handle_access, WITH_A_NAME, 0, false },
+	{ SYS_faccessat2, handle_access, WITH_A_NAME, 0, false },
+	{ SYS_readlinkat, handle_readlink, WITH_A_NAME, 0, false },
 #ifdef SYS_open
-	{ SYS_dup2, handle_close, ON_A_DEVICE, 1 },
-	{ SYS_open, handle_open, WITH_A_NAME, 0 },
-	{ SYS_stat, handle_stat, WITH_A_NAME, 0 },
-	{ SYS_lstat, handle_stat, WITH_A_NAME, 0 },
-	{ SYS_access, handle_access, WITH_A_NAME, 0 },
-	{ SYS_readlink, handle_readlink, WITH_A_NAME, 0 },
+	{ SYS_dup2, handle_close, ON_A_DEVICE, 1, true },
+	{ SYS_open, handle_open, WITH_A_NAME, 0, false },
+	{ SYS_stat, handle_stat, WITH_A_NAME, 0, false },
+	{ SYS_lstat, handle_stat, WITH_A_NAME, 0, false },
+	{ SYS_access, handle_access, WITH_A_NAME, 0, false },
+	{ SYS_readlink, handle_readlink, WITH_A_NAME, 0, false },
 #endif
-	{ SYS_getdents64, handle_listing, OUTSIDE_LIBRARIES, 0 },
-	{ SYS_rt_sigaction, handle_sigaction, WITH_ANY, 0 },
-	{ SYS_lseek, handle_rewind, WITH_0, 1 },
-	{ SYS_pread64, handle_rewind, WITH_0, 3 },
-	{ SYS_ppoll, handle_poll, WITH_1, 1 },
+	{ SYS_getdents64, handle_listing, OUTSIDE_LIBRARIES, 0, false },
+	{ SYS_rt_sigaction, handle_sigaction, WITH_ANY, 0, true },
+	{ SYS_lseek, handle_rewind, WITH_0, 1, false },
+	{ SYS_pread64, handle_rewind, WITH_0, 3, false },
+	{ SYS_ppoll, handle_poll, WITH_1, 1, false },
 #ifdef SYS_poll
-	{ SYS_poll, handle_poll, WITH_1, 1 },
+	{ SYS_poll, handle_poll, WITH_1, 1, false },
 #endif
 };
 
@@ -164,13 +166,15 @@ long filter_handle(const struct call *call)
 	return rule_for(call->notice.data.nr)->handle(call);
 }
 
+bool filter_only_watches(const struct call *call)
+{
+	return rule_for(call->notice.data.nr)->only_watches;
+}
+
 bool filter_concerns_us(const struct call *call)
 {
 	const struct rule *rule = rule_for(call->notice.data.nr);
 
-	/* These need no server, and the server's own must not be put off. */
-	if (rule->handle == handle_sigaction || rule->handle == handle_close)
-		return rule->handle(call) != CALL_GOES_ON;
 	if (rule->condition == WITH_A_NAME && names_the_host(call))
 		return true;
 	return rule->condition > ON_A_DEVICE || device_behind(call, call_int(call, 0)) >= 0;

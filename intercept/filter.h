@@ -20,6 +20,8 @@ struct device_numbers device_numbers_choose(void);
 int filter_install(struct device_numbers numbers);
 
 long filter_handle(const struct call *call);
+/* True if filter_handle() asks no server for it, and lets it go on. */
+bool filter_only_watches(const struct call *call);
 /* False if the call can go on as it is. It asks no server. */
 bool filter_concerns_us(const struct call *call);
 bool filter_is_from_a_library(const struct call *call);

@@ -33,12 +33,12 @@ static struct parked {
 } * parked_calls, *deferred_calls;
 static bool is_retrying;
 static struct {
-	int signals, relay;
-	pid_t program;
-} children;
-static int own_listener;
-static int
-	deferral; /* an eventfd, since even the loop's poll() may ask the server before it sleeps */
+	int listener, relay; /* each is -1 once nobody has its other end */
+	int signals;
+	int deferral; /* an eventfd, as even the loop's poll() may ask the server before it sleeps
+		       */
+} own;
+static pid_t own_program;
 static bool has_call; /* as far as the last poll knows; taking one that is not there would wait */
 
 static uint64_t milliseconds_now(void)
@@ -116,10 +116,10 @@ static void retry_parked(void)
 
 static void take_call(long (*handle)(const struct call *))
 {
-	struct call call = { .listener = own_listener };
+	struct call call = { .listener = own.listener };
 
 	has_call = false;
-	if (!ioctl(own_listener, SECCOMP_IOCTL_NOTIF_RECV, &call.notice))
+	if (!ioctl(own.listener, SECCOMP_IOCTL_NOTIF_RECV, &call.notice))
 		call_answer(&call, handle(&call));
 }
 
@@ -129,13 +129,13 @@ static void reap(void)
 	int status;
 	pid_t pid;
 
-	while (read(children.signals, &info, sizeof(info)) > 0)
+	while (read(own.signals, &info, sizeof(info)) > 0)
 		;
 	while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
 		if (WIFSTOPPED(status))
 			restart_resume(pid, status);
-		else if (pid == children.program)
-			relay_tell(children.relay, status);
+		else if (pid == own_program)
+			relay_tell(own.relay, status);
 	}
 }
 
@@ -144,13 +144,15 @@ static long pass_or_defer(const struct call *call)
 	char root[PATH_MAX] = "";
 	bool is_ours;
 
+	if (filter_only_watches(call))
+		return filter_handle(call);
 	if (root_get())
 		stpcpy(root, root_get()->path);
 	is_ours = filter_concerns_us(call);
 	root_act_for(root);
 	if (!is_ours)
 		return CALL_GOES_ON;
-	eventfd_write(deferral, 1);
+	eventfd_write(own.deferral, 1);
 	return enqueue(&deferred_calls, call);
 }
 
@@ -158,8 +160,8 @@ static long pass_or_defer(const struct call *call)
 static void await_server(int fd)
 {
 	struct pollfd watched[] = { { fd, POLLIN, 0 },
-				    { own_listener, POLLIN, 0 },
-				    { children.signals, POLLIN, 0 } };
+				    { own.listener, POLLIN, 0 },
+				    { own.signals, POLLIN, 0 } };
 
 	while (NEXT(poll)(watched, 3, -1) > 0 && !watched[0].revents) {
 		if (watched[1].revents & POLLIN)
@@ -173,7 +175,7 @@ static void await_server(int fd)
 
 static void handle_deferred(void)
 {
-	eventfd_read(deferral, &(eventfd_t){ 0 });
+	eventfd_read(own.deferral, &(eventfd_t){ 0 });
 	for (struct parked *first; (first = deferred_calls); free(first)) {
 		deferred_calls = first->next;
 		if (call_is_waiting(&first->call))
@@ -233,27 +235,26 @@ void supervise(int listener, struct device_numbers numbers, pid_t program, int r
 {
 	struct pollfd *watched = NULL;
 
-	children.signals = withdraw(listener, relay);
-	children.program = program;
-	children.relay = relay;
+	own.signals = withdraw(listener, relay);
+	own_program = program;
+	own.relay = relay;
 	ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
-	own_listener = listener;
-	deferral = eventfd(0, EFD_NONBLOCK);
+	own.listener = listener;
+	own.deferral = eventfd(0, EFD_NONBLOCK);
 	transport_meanwhile = await_server;
 	devices_init(numbers);
 	/* The program may have ended already. */
 	reap();
-	while (listener >= 0 || relay >= 0) {
+	while (own.listener >= 0 || own.relay >= 0) {
 		size_t count = WATCH_DEVICES + devices_watch_count();
 
 		watched = reallocarray(watched, count, sizeof(*watched));
 		if (!watched)
 			_exit(EXIT_FAILURE);
-		watched[WATCH_LISTENER] = (struct pollfd){ .fd = listener, .events = POLLIN };
-		watched[WATCH_CHILDREN] =
-			(struct pollfd){ .fd = children.signals, .events = POLLIN };
-		watched[WATCH_RELAY] = (struct pollfd){ .fd = relay };
-		watched[WATCH_DEFERRED] = (struct pollfd){ .fd = deferral, .events = POLLIN };
+		watched[WATCH_LISTENER] = (struct pollfd){ .fd = own.listener, .events = POLLIN };
+		watched[WATCH_CHILDREN] = (struct pollfd){ .fd = own.signals, .events = POLLIN };
+		watched[WATCH_RELAY] = (struct pollfd){ .fd = own.relay };
+		watched[WATCH_DEFERRED] = (struct pollfd){ .fd = own.deferral, .events = POLLIN };
 		wait_for_news(watched, count);
 		has_call = watched[WATCH_LISTENER].revents & POLLIN;
 		devices_look(watched + WATCH_DEVICES);
@@ -261,12 +262,12 @@ void supervise(int listener, struct device_numbers numbers, pid_t program, int r
 			reap();
 		if (watched[WATCH_RELAY].revents) {
 			end_with_relay(program);
-			children.relay = relay = -1;
+			own.relay = -1;
 		}
 		if (has_call)
 			take_call(filter_handle);
 		else if (watched[WATCH_LISTENER].revents & POLLHUP)
-			listener = -1;
+			own.listener = -1;
 		if (parked_calls)
 			retry_parked();
 		if (watched[WATCH_DEFERRED].revents)

@@ -182,6 +182,10 @@ def test_real_file_is_not_opened_with_the_supervisors_rights(start):
         "No such file or directory")
 
 
+def test_device_is_gone_at_once_after_close_range(start):
+    assert start(STATIC, "close_range", "/dev/infiniband/umad0").output() == "Bad file descriptor\n"
+
+
 def test_device_opens_in_a_process_that_has_many_files(start):
     assert start(STATIC, "crowd", "/dev/infiniband/umad0").output() == "a device\n"
 

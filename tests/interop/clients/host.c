@@ -5,6 +5,7 @@
 #include <fts.h>
 #include <ftw.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -147,6 +148,24 @@ static int open_in_a_crowd(const char *name)
 			    "a device");
 }
 
+/* The supervisor remembers the device of the last call, and must hear of each way to close it. */
+static int use_after_close_range(const char *name)
+{
+	struct stat status;
+
+	for (int i = 0; i < 100; i++) {
+		int fd = open(name, O_RDWR), copy = dup(fd);
+
+		if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) ||
+		    close_range((unsigned)fd, (unsigned)fd, 0))
+			return -1;
+		if (!fstat(fd, &status))
+			return puts("still open");
+		close(copy);
+	}
+	return puts(strerror(errno));
+}
+
 /* One child sends a signal that is ignored, again and again, and then ends the wait. */
 static int wait_amid_ignored_signals(const char *unused)
 {
@@ -181,6 +200,7 @@ int main(int argc, char **argv)
 		{ "show", show_file },
 		{ "hidden", show_when_not_dumpable },
 		{ "devices", list_devices },
+		{ "close_range", use_after_close_range },
 		{ "crowd", open_in_a_crowd },
 		{ "ignore", wait_amid_ignored_signals },
 	};
