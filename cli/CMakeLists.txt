@@ -16,8 +16,8 @@ add_executable(madloom_cli
   tool/ask.c tool/examine.c tool/failure.c tool/field.c tool/names.c tool/options.c tool/survey.c
   tool/target.c tool/tool.c
   # Printing topologies, counters, routes and findings.
-  show/graphviz.c show/report_csv.c show/report_json.c show/report_prometheus.c
-  show/report_table.c show/places.c show/routing_json.c show/routing_text.c show/verdict.c
+  show/graphviz.c show/sweep_csv.c show/sweep_json.c show/sweep_prometheus.c
+  show/sweep_table.c show/places.c show/routing_json.c show/routing_text.c show/verdict.c
   show/view.c show/brief_names.c
   # The page that `check --report` writes.
   show/page.c ${CMAKE_CURRENT_BINARY_DIR}/page_template.c)

@@ -5,7 +5,7 @@
 
 #include "cli/message.h"
 #include "cli/output.h"
-#include "cli/show/report.h"
+#include "cli/show/sweep.h"
 #include "cli/source.h"
 #include "cli/tool/failure.h"
 #include "cli/tool/survey.h"
@@ -14,12 +14,12 @@ enum { OPTION_ALL = OPTION_OWN, OPTION_COUNT, OPTION_EVERY };
 
 static const struct format {
 	const char *name;
-	void (*write)(const struct report *report, FILE *out);
+	void (*write)(const struct shown_sweep *sweep, FILE *out);
 } formats[] = {
-	{ "table", report_table },
-	{ "json", report_json },
-	{ "csv", report_csv },
-	{ "prometheus", report_prometheus },
+	{ "table", sweep_table },
+	{ "json", sweep_json },
+	{ "csv", sweep_csv },
+	{ "prometheus", sweep_prometheus },
 };
 
 struct monitor {
@@ -33,20 +33,20 @@ struct monitor {
 	uint64_t sweeps;
 };
 
-static int write_report(struct monitor *monitor, struct report *report, bool is_whole)
+static int write_report(struct monitor *monitor, struct shown_sweep *sweep, bool is_whole)
 {
 	struct output output;
 	int status = output_begin(&output, monitor->output);
 
 	if (status)
 		return status;
-	report->is_repeated = monitor->every && !*output.draft;
-	report->is_first = !monitor->sweeps || *output.draft;
-	monitor->format->write(report, output.file);
+	sweep->is_repeated = monitor->every && !*output.draft;
+	sweep->is_first = !monitor->sweeps || *output.draft;
+	monitor->format->write(sweep, output.file);
 	return output_end(&output, is_whole);
 }
 
-static int show_sweep(struct monitor *monitor, struct report *report)
+static int show_sweep(struct monitor *monitor, struct shown_sweep *sweep)
 {
 	const struct survey *survey = &monitor->survey;
 	struct mdl_sample *samples = calloc(survey->result.sample_count + 1, sizeof(*samples));
@@ -56,10 +56,10 @@ static int show_sweep(struct monitor *monitor, struct report *report)
 		return say_no_memory();
 	for (size_t i = 0; i < survey->result.sample_count; i++)
 		survey_sample(survey, i, &samples[i]);
-	report->samples = samples;
-	clock_gettime(CLOCK_REALTIME, &report->time);
+	sweep->samples = samples;
+	clock_gettime(CLOCK_REALTIME, &sweep->time);
 	survey_say_gaps(survey);
-	status = write_report(monitor, report, !survey->result.error);
+	status = write_report(monitor, sweep, !survey->result.error);
 	free(samples);
 	return status;
 }
@@ -70,16 +70,16 @@ static int sweep_once(struct monitor *monitor, bool *can_go_on)
 	struct tool *tool = &monitor->tool;
 	const struct mdl_survey_result *result = &monitor->survey.result;
 	uint64_t began = mdl_now(tool->context);
-	struct report report = { .result = result,
-				 .has_rates = monitor->every,
-				 .shows_all = monitor->shows_all };
+	struct shown_sweep sweep = { .result = result,
+				     .has_rates = monitor->every,
+				     .shows_all = monitor->shows_all };
 	int status = monitor->name_map ? names_read(&monitor->survey.names, monitor->name_map) : 0;
 
 	*can_go_on = true;
 	if (status)
 		return status;
 	status = survey_run(&monitor->survey, mdl_survey_sweep);
-	report.duration = (double)(mdl_now(tool->context) - began) / (double)SECOND;
+	sweep.duration = (double)(mdl_now(tool->context) - began) / (double)SECOND;
 	*can_go_on = !tool->signal && !tool->device_is_gone && result->error != -ENOMEM;
 	/* Ctrl-C is how a monitor ends, and its last whole sweep has been shown. */
 	if (tool->signal && monitor->sweeps)
@@ -88,7 +88,7 @@ static int sweep_once(struct monitor *monitor, bool *can_go_on)
 		say("interrupted; the result is not whole");
 	if (status && !result->sample_count)
 		return status;
-	if (show_sweep(monitor, &report)) {
+	if (show_sweep(monitor, &sweep)) {
 		*can_go_on = false;
 		return EXIT_FAILURE;
 	}

@@ -27,16 +27,16 @@ static int by_brief_then_whole(const void *first, const void *second)
 	return order ? order : strcmp(*(const char *const *)first, *(const char *const *)second);
 }
 
-void brief_names_find(struct brief_names *names, const struct report *report)
+void brief_names_find(struct brief_names *names, const struct shown_sweep *sweep)
 {
-	const char **all = calloc(2 * report->result->sample_count + 1, sizeof(*all));
+	const char **all = calloc(2 * sweep->result->sample_count + 1, sizeof(*all));
 	size_t count = 0;
 
 	*names = (struct brief_names){ .descriptions = all };
 	if (!all)
 		return;
-	for_each_sample(sample, report) {
-		if (sample == report->samples || strcmp(sample->node, sample[-1].node) != 0)
+	for_each_sample(sample, sweep) {
+		if (sample == sweep->samples || strcmp(sample->node, sample[-1].node) != 0)
 			all[count++] = sample->node;
 		if (sample_shows_peer(sample))
 			all[count++] = sample->peer;

@@ -2,7 +2,7 @@
 #ifndef CLI_SHOW_BRIEF_NAMES_H
 #define CLI_SHOW_BRIEF_NAMES_H
 
-#include "cli/show/report.h"
+#include "cli/show/sweep.h"
 #include "state/state.h"
 
 struct brief_names {
@@ -10,8 +10,8 @@ struct brief_names {
 	size_t count;
 };
 
-/* @report must outlive @names. Without memory, no description gets shortened. */
-void brief_names_find(struct brief_names *names, const struct report *report);
+/* @sweep must outlive @names. Without memory, no description gets shortened. */
+void brief_names_find(struct brief_names *names, const struct shown_sweep *sweep);
 void brief_names_release(struct brief_names *names);
 
 /* Returns the short form in @buffer, or @description if it has none or shares it with another. */

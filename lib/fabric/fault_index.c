@@ -8,7 +8,6 @@
 struct fault_group {
 	struct table_node in_index;
 	struct list faults;
-	unsigned shape;
 };
 
 /* One class stands for both of the subnet's own. */
@@ -58,7 +57,6 @@ bool fault_index_add(struct fault_index *index, struct fault *fault)
 		if (!group)
 			return false;
 		list_init(&group->faults);
-		group->shape = shape;
 		table_add(&index->groups, &group->in_index, key);
 		index->group_counts[shape]++;
 		index->shapes |= 1U << shape;
@@ -71,12 +69,13 @@ bool fault_index_add(struct fault_index *index, struct fault *fault)
 void fault_index_remove(struct fault_index *index, struct fault *fault)
 {
 	struct fault_group *group = fault->group;
+	unsigned shape = group->in_index.key % FAULT_SHAPES;
 
 	list_remove(&fault->in_group);
 	if (!list_is_empty(&group->faults))
 		return;
-	if (!--index->group_counts[group->shape])
-		index->shapes &= ~(1U << group->shape);
+	if (!--index->group_counts[shape])
+		index->shapes &= ~(1U << shape);
 	table_remove(&index->groups, &group->in_index);
 	free(group);
 	if (!index->groups.count)

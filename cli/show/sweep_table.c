@@ -4,7 +4,7 @@
 
 #include "base/utf8.h"
 #include "cli/show/brief_names.h"
-#include "cli/show/report.h"
+#include "cli/show/sweep.h"
 
 enum { CELL_MAX = 4 * MDL_SIZEOF_NODE_DESCRIPTION + 16 };
 /* Less is only management, such as this sweep's own. */
@@ -20,34 +20,34 @@ struct layout {
 	size_t shown, read, with_errors, unshown_waiters;
 };
 
-static double waiting_of(const struct report *report, const struct mdl_sample *sample)
+static double waiting_of(const struct shown_sweep *sweep, const struct mdl_sample *sample)
 {
 	if (!sample)
 		return 0;
-	return report->has_rates ? sample->per_second[MDL_COUNTER_XMIT_WAIT] :
-				   (double)sample->counters[MDL_COUNTER_XMIT_WAIT];
+	return sweep->has_rates ? sample->per_second[MDL_COUNTER_XMIT_WAIT] :
+				  (double)sample->counters[MDL_COUNTER_XMIT_WAIT];
 }
 
-static void find_waiters(const struct report *report, const struct mdl_sample **waiters)
+static void find_waiters(const struct shown_sweep *sweep, const struct mdl_sample **waiters)
 {
-	for_each_sample(sample, report) {
+	for_each_sample(sample, sweep) {
 		const struct mdl_sample **least = waiters;
 
 		for (size_t i = 1; i < WAITERS_SHOWN; i++)
-			if (waiting_of(report, waiters[i]) < waiting_of(report, *least))
+			if (waiting_of(sweep, waiters[i]) < waiting_of(sweep, *least))
 				least = &waiters[i];
-		if (waiting_of(report, sample) > waiting_of(report, *least))
+		if (waiting_of(sweep, sample) > waiting_of(sweep, *least))
 			*least = sample;
 	}
 }
 
-static bool is_shown(const struct report *report, const struct layout *layout,
+static bool is_shown(const struct shown_sweep *sweep, const struct layout *layout,
 		     const struct mdl_sample *sample)
 {
 	for (size_t i = 0; i < WAITERS_SHOWN; i++)
 		if (layout->waiters[i] == sample)
 			return true;
-	return report->shows_all || sample->has_errors ||
+	return sweep->shows_all || sample->has_errors ||
 	       sample->per_second[MDL_COUNTER_XMIT_DATA] >= NOTABLE_BYTES_PER_SECOND ||
 	       sample->per_second[MDL_COUNTER_RCV_DATA] >= NOTABLE_BYTES_PER_SECOND;
 }
@@ -75,20 +75,20 @@ static int name_peer(const struct layout *layout, char cell[CELL_MAX],
 	return snprintf(cell, CELL_MAX, sample->port ? "?" : "-");
 }
 
-static void lay_out(const struct report *report, struct layout *layout)
+static void lay_out(const struct shown_sweep *sweep, struct layout *layout)
 {
 	char cell[CELL_MAX];
 
 	*layout = (struct layout){ .widths = { sizeof("PORT") - 1, sizeof("PEER") - 1 } };
-	brief_names_find(&layout->names, report);
-	find_waiters(report, layout->waiters);
-	for_each_sample(sample, report) {
+	brief_names_find(&layout->names, sweep);
+	find_waiters(sweep, layout->waiters);
+	for_each_sample(sample, sweep) {
 		int lengths[2];
 
 		layout->with_errors += sample->has_errors;
 		layout->read += sample->known != 0;
-		if (!is_shown(report, layout, sample)) {
-			layout->unshown_waiters += waiting_of(report, sample) > 0;
+		if (!is_shown(sweep, layout, sample)) {
+			layout->unshown_waiters += waiting_of(sweep, sample) > 0;
 			continue;
 		}
 		layout->shown++;
@@ -101,22 +101,22 @@ static void lay_out(const struct report *report, struct layout *layout)
 	}
 }
 
-static void print_bytes(FILE *out, const struct report *report, const struct mdl_sample *sample,
+static void print_bytes(FILE *out, const struct shown_sweep *sweep, const struct mdl_sample *sample,
 			unsigned i)
 {
-	double amount = report->has_rates ? sample->per_second[i] : (double)sample->counters[i];
+	double amount = sweep->has_rates ? sample->per_second[i] : (double)sample->counters[i];
 	const char *unit = "kMGTPE";
 	char cell[32];
 
 	if (sample->saturated >> i & 1) {
 		snprintf(cell, sizeof(cell), "saturated");
-	} else if (!((report->has_rates ? sample->has_per_second : sample->known) >> i & 1)) {
+	} else if (!((sweep->has_rates ? sample->has_per_second : sample->known) >> i & 1)) {
 		snprintf(cell, sizeof(cell), "%s", sample->reset >> i & 1 ? "reset" : "-");
 	} else {
 		for (amount /= 1000; amount >= 999.995 && unit[1]; unit++)
 			amount /= 1000;
 		snprintf(cell, sizeof(cell), "%.2f %cB%s", amount, *unit,
-			 report->has_rates ? "/s" : "");
+			 sweep->has_rates ? "/s" : "");
 	}
 	fprintf(out, "  %11s", cell);
 }
@@ -138,33 +138,33 @@ static void print_errors(FILE *out, const struct mdl_sample *sample)
 	fputc('\n', out);
 }
 
-void report_table(const struct report *report, FILE *out)
+void sweep_table(const struct shown_sweep *sweep, FILE *out)
 {
 	char cells[2][CELL_MAX], time[32];
 	struct layout layout;
 
-	lay_out(report, &layout);
-	if (report->has_rates &&
-	    strftime(time, sizeof(time), "%F %T", localtime(&report->time.tv_sec)))
-		fprintf(out, "%s%s\n", report->is_first ? "" : "\n", time);
+	lay_out(sweep, &layout);
+	if (sweep->has_rates &&
+	    strftime(time, sizeof(time), "%F %T", localtime(&sweep->time.tv_sec)))
+		fprintf(out, "%s%s\n", sweep->is_first ? "" : "\n", time);
 	if (layout.shown)
 		fprintf(out, "%-18s  %-*s  %-*s  %11s  %11s  ERRORS\n", "NODE GUID",
 			layout.widths[0], "PORT", layout.widths[1], "PEER", "SENT", "RECEIVED");
-	for_each_sample(sample, report) {
-		if (!is_shown(report, &layout, sample))
+	for_each_sample(sample, sweep) {
+		if (!is_shown(sweep, &layout, sample))
 			continue;
 		name_place(&layout, cells[0], sample->node_guid, sample->node, sample->port, "");
 		name_peer(&layout, cells[1], sample);
 		fprintf(out, "0x%016" PRIx64 "  %-*s  %-*s", sample->node_guid, layout.widths[0],
 			cells[0], layout.widths[1], cells[1]);
-		print_bytes(out, report, sample, MDL_COUNTER_XMIT_DATA);
-		print_bytes(out, report, sample, MDL_COUNTER_RCV_DATA);
+		print_bytes(out, sweep, sample, MDL_COUNTER_XMIT_DATA);
+		print_bytes(out, sweep, sample, MDL_COUNTER_RCV_DATA);
 		print_errors(out, sample);
 	}
 	fprintf(out, "%zu of %zu ports have errors", layout.with_errors, layout.read);
-	if (layout.read < report->result->sample_count)
+	if (layout.read < sweep->result->sample_count)
 		fprintf(out, "; %zu more could not be read",
-			report->result->sample_count - layout.read);
+			sweep->result->sample_count - layout.read);
 	if (layout.unshown_waiters)
 		fprintf(out, "; --all shows %zu more with PortXmitWait", layout.unshown_waiters);
 	fputc('\n', out);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/utf8.h"
-#include "cli/show/report.h"
+#include "cli/show/sweep.h"
 
 /* A spreadsheet would run a cell that begins like a formula, quoted or not. */
 static void print_text(FILE *out, const char *text)
@@ -29,20 +29,20 @@ static void print_names(FILE *out, uint64_t mask)
 	}
 }
 
-static void print_header(const struct report *report, FILE *out)
+static void print_header(const struct shown_sweep *sweep, FILE *out)
 {
 	fputs("timestamp_seconds,node_guid,node,port,lid,peer_node_guid,peer,peer_port", out);
 	for (unsigned i = 0; i < PORT_COUNTER_COUNT; i++)
 		fprintf(out, ",%s", mdl_counter_nth(i)->key);
 	fputs(",saturated", out);
-	for (unsigned i = 0; i < PORT_COUNTER_COUNT && report->has_rates; i++)
+	for (unsigned i = 0; i < PORT_COUNTER_COUNT && sweep->has_rates; i++)
 		fprintf(out, ",%s_per_second", mdl_counter_nth(i)->key);
-	fputs(report->has_rates ? ",reset,up\n" : ",up\n", out);
+	fputs(sweep->has_rates ? ",reset,up\n" : ",up\n", out);
 }
 
-static void print_row(const struct report *report, const struct mdl_sample *sample, FILE *out)
+static void print_row(const struct shown_sweep *sweep, const struct mdl_sample *sample, FILE *out)
 {
-	fprintf(out, "%.3f,0x%016" PRIx64, report_timestamp(report), sample->node_guid);
+	fprintf(out, "%.3f,0x%016" PRIx64, sweep_timestamp(sweep), sample->node_guid);
 	print_text(out, sample->node);
 	fprintf(out, ",%u,%u", sample->port, sample->lid);
 	if (sample_shows_peer(sample)) {
@@ -58,20 +58,20 @@ static void print_row(const struct report *report, const struct mdl_sample *samp
 			fprintf(out, "%" PRIu64, sample->counters[i]);
 	}
 	print_names(out, sample->saturated);
-	for (unsigned i = 0; i < PORT_COUNTER_COUNT && report->has_rates; i++) {
+	for (unsigned i = 0; i < PORT_COUNTER_COUNT && sweep->has_rates; i++) {
 		fputc(',', out);
 		if (sample->has_per_second >> i & 1)
 			fprintf(out, "%.3f", sample->per_second[i]);
 	}
-	if (report->has_rates)
+	if (sweep->has_rates)
 		print_names(out, sample->reset);
 	fprintf(out, ",%d\n", sample->up);
 }
 
-void report_csv(const struct report *report, FILE *out)
+void sweep_csv(const struct shown_sweep *sweep, FILE *out)
 {
-	if (report->is_first)
-		print_header(report, out);
-	for_each_sample(sample, report)
-		print_row(report, sample, out);
+	if (sweep->is_first)
+		print_header(sweep, out);
+	for_each_sample(sample, sweep)
+		print_row(sweep, sample, out);
 }

@@ -1,5 +1,5 @@
 /* Counters as one JSON object, on one line if more follow. It is written a port at a time. */
-#include "cli/show/report.h"
+#include "cli/show/sweep.h"
 #include "formats/json.h"
 
 static void add_names(struct json_object *json, const char *key, uint64_t mask)
@@ -19,7 +19,8 @@ static void add_place(struct json_object *json, uint64_t guid, const char *descr
 	json_add_number(json, "port", port);
 }
 
-static struct json_object *describe(const struct report *report, const struct mdl_sample *sample)
+static struct json_object *describe(const struct shown_sweep *sweep,
+				    const struct mdl_sample *sample)
 {
 	struct json_object *json = json_object_new_object(), *values;
 
@@ -36,7 +37,7 @@ static struct json_object *describe(const struct report *report, const struct md
 		if (sample->known >> i & 1)
 			json_add_number(values, mdl_counter_nth(i)->key, sample->counters[i]);
 	add_names(json, "saturated", sample->saturated);
-	if (!report->has_rates)
+	if (!sweep->has_rates)
 		return json;
 	values = json_add(json, "per_second", json_object_new_object());
 	for (unsigned i = 0; i < PORT_COUNTER_COUNT; i++) {
@@ -52,18 +53,18 @@ static struct json_object *describe(const struct report *report, const struct md
 	return json;
 }
 
-void report_json(const struct report *report, FILE *out)
+void sweep_json(const struct shown_sweep *sweep, FILE *out)
 {
-	const char *newline = report->is_repeated ? "" : "\n", *comma = "";
+	const char *newline = sweep->is_repeated ? "" : "\n", *comma = "";
 
 	fprintf(out, "{\"timestamp_seconds\":%.3f,\"duration_seconds\":%.3f,",
-		report_timestamp(report), report->duration);
+		sweep_timestamp(sweep), sweep->duration);
 	fprintf(out, "\"unanswered_nodes\":%zu,\"unanswered_links\":%zu,\"unanswered_ports\":%zu,",
-		report->result->unanswered_nodes, report->result->unanswered_links,
-		report->result->unanswered_ports);
+		sweep->result->unanswered_nodes, sweep->result->unanswered_links,
+		sweep->result->unanswered_ports);
 	fputs("\"ports\":[", out);
-	for_each_sample(sample, report) {
-		struct json_object *json = describe(report, sample);
+	for_each_sample(sample, sweep) {
+		struct json_object *json = describe(sweep, sample);
 
 		fprintf(out, "%s%s%s", comma, newline,
 			json_object_to_json_string_ext(json, JSON_C_TO_STRING_NOSLASHESCAPE));

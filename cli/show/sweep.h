@@ -1,6 +1,6 @@
 /* The result of a sweep, in each format. */
-#ifndef CLI_SHOW_REPORT_H
-#define CLI_SHOW_REPORT_H
+#ifndef CLI_SHOW_SWEEP_H
+#define CLI_SHOW_SWEEP_H
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -10,7 +10,7 @@
 #include "madloom/survey.h"
 #include "wire/counters.h"
 
-struct report {
+struct shown_sweep {
 	const struct mdl_survey_result *result;
 	const struct mdl_sample *samples;
 	struct timespec time; /* when the sweep ended */
@@ -21,14 +21,14 @@ struct report {
 	bool shows_all;
 };
 
-void report_table(const struct report *report, FILE *out);
-void report_csv(const struct report *report, FILE *out);
-void report_json(const struct report *report, FILE *out);
-void report_prometheus(const struct report *report, FILE *out);
+void sweep_table(const struct shown_sweep *sweep, FILE *out);
+void sweep_csv(const struct shown_sweep *sweep, FILE *out);
+void sweep_json(const struct shown_sweep *sweep, FILE *out);
+void sweep_prometheus(const struct shown_sweep *sweep, FILE *out);
 
-static inline double report_timestamp(const struct report *report)
+static inline double sweep_timestamp(const struct shown_sweep *sweep)
 {
-	return (double)report->time.tv_sec + (double)report->time.tv_nsec / (double)SECOND;
+	return (double)sweep->time.tv_sec + (double)sweep->time.tv_nsec / (double)SECOND;
 }
 
 /* A port that is down shows its last peer, but one whose peer is silent shows none. */
@@ -38,9 +38,9 @@ static inline bool sample_shows_peer(const struct mdl_sample *sample)
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares @each */
-#define for_each_sample(each, report)                           \
-	for (const struct mdl_sample *each = (report)->samples; \
-	     each < (report)->samples + (report)->result->sample_count; each++)
+#define for_each_sample(each, sweep)                           \
+	for (const struct mdl_sample *each = (sweep)->samples; \
+	     each < (sweep)->samples + (sweep)->result->sample_count; each++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif
