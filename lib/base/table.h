@@ -39,7 +39,7 @@ void table_remove(struct table *table, struct table_node *node);
 /* The next node with @key after @after, which is NULL at first. */
 struct table_node *table_find(struct table *table, uint64_t key, const struct table_node *after);
 
-/* Frees the buckets of an empty table. */
+/* Frees the buckets, and forgets any members. */
 void table_release(struct table *table);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): @node makes a declaration */

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/mman.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define container_of(pointer, type, member) \
@@ -48,6 +49,16 @@ static inline void clear_bytes(void *start, size_t size)
 {
 	__asm__("" : "+r"(size));
 	__builtin_memset(start, 0, size);
+}
+
+/* For a large block that is about to be filled: faulting it in page by page costs more than that.
+ */
+static inline void prefer_huge_pages(void *start, size_t size)
+{
+	const uintptr_t huge = 2 << 20, skipped = -(uintptr_t)start % huge;
+
+	if (size >= skipped + huge)
+		madvise((char *)start + skipped, (size - skipped) / huge * huge, MADV_HUGEPAGE);
 }
 
 /* All times are in nanoseconds. */

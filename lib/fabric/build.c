@@ -109,6 +109,8 @@ int fabric_build(struct mdl_fabric *fabric)
 		fabric->nodes ? calloc(fabric->port_capacity, sizeof(*fabric->ports)) : NULL;
 	if (!fabric->ports)
 		return -ENOMEM;
+	prefer_huge_pages(fabric->nodes, fabric->node_capacity * sizeof(*fabric->nodes));
+	prefer_huge_pages(fabric->ports, fabric->port_capacity * sizeof(*fabric->ports));
 	for (uint32_t i = 0; i < topology->state.node_count; i++) {
 		make_node(fabric, topology->state.nodes[i]);
 		lay_cables(fabric, topology->state.nodes[i]);

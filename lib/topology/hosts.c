@@ -52,7 +52,7 @@ static uint32_t hca_number(struct span word)
 	return 0;
 }
 
-static struct label read_label(const struct state_node *node)
+HOT static struct label read_label(const struct state_node *node)
 {
 	struct span rest = span_of(node->description), none = span_of(""), last = none;
 	struct label label;

@@ -50,11 +50,15 @@ void topology_free(struct topology *topology)
 {
 	if (!topology)
 		return;
-	for (uint32_t i = 0; i < topology->state.node_count && !topology->borrows_records; i++)
-		records_free(topology->state.nodes[i]);
+	for (uint32_t i = 0; i < topology->state.node_count; i++) {
+		if (!topology->borrows_records)
+			records_free(topology->state.nodes[i]);
+		free(node_entry(topology->state.nodes[i]));
+	}
+	table_release(&topology->index->ids);
+	table_release(&topology->index->guids);
 	FREE_MAP(topology->index->hosts);
-	FREE_MAP(topology->index->guids);
-	FREE_MAP(topology->index->ids);
+	FREE_LIST(topology->index->guid_entries);
 	FREE_LIST(topology->index->strings);
 	FREE_LIST(topology->commands);
 	FREE_LIST(topology->files);
@@ -94,11 +98,7 @@ struct state_node *index_add_node(struct topology *topology, struct span id, uin
 	entry->node.id = memcpy((char *)entry->ports + ports_size, id.start, id.length);
 	entry->node.port_count = port_count;
 	entry->node.ports = entry->ports;
-	HASH_ADD_KEYPTR(hh, topology->index->ids, entry->node.id, (unsigned)id.length, entry);
-	if (!entry->hh.tbl) {
-		free(entry);
-		return NULL;
-	}
+	table_add(&topology->index->ids, &entry->by_id, digest_of(id.start, id.length));
 	entry->first_port = topology->index->port_count;
 	topology->index->port_count += port_count;
 	topology->state.nodes[topology->state.node_count++] = &entry->node;
@@ -107,10 +107,15 @@ struct state_node *index_add_node(struct topology *topology, struct span id, uin
 
 struct state_node *index_find_id(const struct topology *topology, struct span id)
 {
-	struct node_entry *entry;
+	uint64_t key = digest_of(id.start, id.length);
 
-	HASH_FIND(hh, topology->index->ids, id.start, (unsigned)id.length, entry);
-	return entry ? &entry->node : NULL;
+	table_for_each_match(found, &topology->index->ids, key) {
+		struct node_entry *entry = container_of(found, struct node_entry, by_id);
+
+		if (span_is(id, entry->node.id))
+			return &entry->node;
+	}
+	return NULL;
 }
 
 const char *index_keep_string(struct topology *topology, const char *text)
@@ -187,10 +192,9 @@ struct state_node *index_find_brief(const struct topology *topology, struct span
 
 struct guid_entry *index_find_guid(const struct topology *topology, uint64_t guid)
 {
-	struct guid_entry *entry;
+	struct table_node *found = table_find(&topology->index->guids, guid, NULL);
 
-	HASH_FIND(hh, topology->index->guids, &guid, sizeof(guid), entry);
-	return entry;
+	return found ? container_of(found, struct guid_entry, by_guid) : NULL;
 }
 
 struct guid_entry *index_get_guid(struct topology *topology, uint64_t guid)
@@ -202,12 +206,9 @@ struct guid_entry *index_get_guid(struct topology *topology, uint64_t guid)
 	entry = calloc(1, sizeof(*entry));
 	if (!entry)
 		return NULL;
-	entry->guid = guid;
-	HASH_ADD(hh, topology->index->guids, guid, sizeof(guid), entry);
-	if (!entry->hh.tbl) {
-		free(entry);
-		return NULL;
-	}
+	entry->next = topology->index->guid_entries;
+	topology->index->guid_entries = entry;
+	table_add(&topology->index->guids, &entry->by_guid, guid);
 	return entry;
 }
 

@@ -5,6 +5,7 @@
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
+#include "base/table.h"
 #include "topology/scan.h"
 #include "topology/topology.h"
 
@@ -22,7 +23,7 @@
 /* One allocation holds a node, its ports and then its id. */
 struct node_entry {
 	struct state_node node;
-	UT_hash_handle hh;
+	struct table_node by_id;
 	struct node_entry *next_in_host, *next_in_bucket;
 	struct position at;  /* where the source defines it; valid only while it is being built */
 	uint32_t first_port; /* its port 1, among the ports of all nodes */
@@ -34,10 +35,10 @@ struct node_entry {
 
 /* Nodes and ports are numbered apart, so one node's GUID may be that of another node's port. */
 struct guid_entry {
-	uint64_t guid;
+	struct table_node by_guid;
 	struct state_node *node;       /* whose node GUID it is, or NULL */
 	struct state_node *port_owner; /* whose port has it, or NULL */
-	UT_hash_handle hh;
+	struct guid_entry *next;
 };
 
 /* The adapters whose descriptions begin with one host name, in the source's order. */
@@ -49,8 +50,8 @@ struct host_entry {
 };
 
 struct topology_index {
-	struct node_entry *ids;
-	struct guid_entry *guids;
+	struct table ids, guids; /* uthash's longer chains made a seventh of a load */
+	struct guid_entry *guid_entries;
 	struct host_entry *hosts;
 	struct node_entry **described; /* a bucket for each node, by description */
 	struct kept_string *strings;

@@ -49,7 +49,7 @@ static size_t line_length(struct span text)
 	return text.length;
 }
 
-struct span line_next(struct span *text)
+HOT struct span line_next(struct span *text)
 {
 	struct span line = { text->start, line_length(*text) };
 	size_t length;

@@ -216,7 +216,7 @@ static int refuse_unknown_node(struct records *records, struct span line)
 			      SPAN_ARGUMENTS(word));
 }
 
-static int read_node(struct records *records, struct span line)
+HOT static int read_node(struct records *records, struct span line)
 {
 	struct node_spec spec = { 0 };
 	struct notes notes = { 0 };

@@ -13,23 +13,29 @@ static bool is_letter(char c)
 	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+/* One comparison tells most bytes from those that a blank can begin with. */
+static bool is_plain(char c)
+{
+	return (signed char)c > ' ';
+}
+
 /* The bytes of a blank at the front. What is pasted from a web page has no-break spaces. */
 static size_t leading_blank(struct span text)
 {
-	if (text.length >= 2 && text.start[0] == '\xc2' && text.start[1] == '\xa0')
-		return 2;
-	return text.length && is_blank(*text.start);
+	if (!text.length || __builtin_expect(is_plain(*text.start), true))
+		return 0;
+	if (is_blank(*text.start))
+		return 1;
+	return text.length >= 2 && text.start[0] == '\xc2' && text.start[1] == '\xa0' ? 2 : 0;
 }
 
 static int digit_value(char c)
 {
-	if (c >= '0' && c <= '9')
-		return c - '0';
-	if (c >= 'a' && c <= 'f')
-		return c - 'a' + 10;
-	if (c >= 'A' && c <= 'F')
-		return c - 'A' + 10;
-	return -1;
+	unsigned decimal = (unsigned)c - '0', letter = ((unsigned)c | ('a' - 'A')) - 'a';
+
+	if (decimal < 10)
+		return (int)decimal;
+	return letter < 6 ? (int)letter + 10 : -1;
 }
 
 struct span span_skip(struct span text, size_t count)

@@ -24,6 +24,7 @@ static int resize(struct source *source, size_t capacity)
 	if (!buffer)
 		return -ENOMEM;
 	source->buffer = buffer;
+	prefer_huge_pages(buffer, capacity);
 	return 0;
 }
 

@@ -35,7 +35,7 @@ enum dump_kind dump_kind_of(struct span text)
 			return DUMP_ROUTES;
 		/* A cable, as ibnetdiscover prints it without -p and with it. */
 		if (scan_literal(&line, "[") ?
-			    scan_past(&line, "]\t\"", NULL) :
+			    scan_past(&line, "]\t\"", NULL) || scan_past(&line, ") \t\"", NULL) :
 			    scan_past(&line, "' - '", NULL) && scan_past(&line, "' )", NULL))
 			break;
 	}
