@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/command.h"
 #include "cli/message.h"
 
 enum { MOST_LINKS = 40, STALL_SECONDS = 1 };
@@ -161,13 +162,28 @@ int output_end(struct output *output, bool keep)
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-int output_check(const char *path)
+static bool is_same_file(const char *path, const char *other)
+{
+	struct stat first, second;
+
+	return !strcmp(path, other) ||
+	       (!stat(path, &first) && !stat(other, &second) && first.st_dev == second.st_dev &&
+		first.st_ino == second.st_ino);
+}
+
+int output_check(const char *path, const char *const *inputs, size_t count)
 {
 	struct output output;
 	int status;
 
 	if (is_standard_output(path) || cannot_be_replaced(path))
 		return EXIT_SUCCESS;
+	for (size_t i = 0; i < count; i++) {
+		if (inputs[i] && is_same_file(path, inputs[i])) {
+			say("the result would replace %s, which this command uses too", inputs[i]);
+			return EXIT_USAGE;
+		}
+	}
 	status = output_begin(&output, path);
 	return status ? status : output_end(&output, false);
 }

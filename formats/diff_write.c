@@ -54,6 +54,8 @@ static void add_node(struct json_object *object, const struct state_node *node)
 	json_add_text(object, "node", node->description);
 	json_add_text(object, "type", node_type_name(node->type));
 	json_add_text(object, "id", node->id);
+	if (node->guid_assumed)
+		json_add(object, "guid_assumed", json_object_new_boolean(true));
 }
 
 static void add_end(struct json_object *link, const char *key, const struct state_node *node,

@@ -8,8 +8,7 @@
 #define JSON_STYLE \
 	(JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE)
 
-/* These add a member and return it. They do nothing to a NULL @object, which lack of memory gives.
- */
+/* These add a member and return it. They do nothing to the NULL that lack of memory gives. */
 struct json_object *json_add(struct json_object *object, const char *key,
 			     struct json_object *value);
 struct json_object *json_append(struct json_object *array, struct json_object *value);

@@ -136,7 +136,8 @@ static void put_port(struct snapshot_writer *writer, const struct state_node *no
 
 	put(writer, "\n port number=%u", number);
 	if (port->guid)
-		put(writer, " guid=0x%016" PRIx64, port->guid);
+		put(writer, " %s=0x%016" PRIx64, port->guid_assumed ? "assumed-guid" : "guid",
+		    port->guid);
 	if (port->lid || port->lmc)
 		put(writer, " lid=%u lmc=%u", port->lid, port->lmc);
 	if (port->has_info)
@@ -174,18 +175,45 @@ static void put_node(struct snapshot_writer *writer, const struct state_node *no
 		put_port(writer, node, number);
 }
 
+static void put_fabric(struct snapshot_writer *writer, const struct topology *topology)
+{
+	const struct state *state = &topology->state;
+
+	put(writer, SNAPSHOT_MARK " %d\nfabric", SNAPSHOT_VERSION);
+	if (state->time)
+		put(writer, " time=%" PRId64, state->time);
+	if (state->origin)
+		put(writer, " origin=0x%016" PRIx64 ":%u", state->origin->guid, state->origin_port);
+	put(writer, "%s%s%s", state->is_simulated ? " simulated=1" : "",
+	    state->is_anonymized ? " anonymized=1" : "",
+	    topology->has_inferred_nodes ? " inferred-nodes=1" : "");
+}
+
+static size_t size_of_parts(const struct state_node *node)
+{
+	size_t size = 0;
+
+	for (unsigned port = 0; node->records && port <= node->port_count; port++)
+		for (enum part part = 0; part < PART_KINDS; part++)
+			if (node->records[port].parts[part])
+				size += node->records[port].parts[part]->size;
+	return size;
+}
+
 int topology_write_snapshot(const struct topology *topology, FILE *file)
 {
 	const struct state *state = &topology->state;
 	struct snapshot_writer writer = { .file = file, .checksum = CHECKSUM_START };
+	size_t size = 0;
 
+	for (uint32_t i = 0; i < state->node_count; i++)
+		size += size_of_parts(state->nodes[i]);
+	if (size > SNAPSHOT_MOST_BYTES)
+		return -EFBIG;
 	writer.buffer = malloc(3 * (size_t)part_formats[PART_MULTICAST].most);
 	if (!writer.buffer)
 		return -ENOMEM;
-	put(&writer, SNAPSHOT_MARK " %d\nfabric time=%" PRId64, SNAPSHOT_VERSION, state->time);
-	if (state->origin)
-		put(&writer, " origin=0x%016" PRIx64 ":%u", state->origin->guid,
-		    state->origin_port);
+	put_fabric(&writer, topology);
 	for (uint32_t i = 0; i < state->node_count; i++)
 		put_node(&writer, state->nodes[i]);
 	fprintf(file, "\nend checksum=%016" PRIx64 "\n", writer.checksum);

@@ -34,6 +34,8 @@ static const struct format {
 struct order {
 	const struct format *format;
 	const char *output, *report, *plan_source, *since;
+	const char **ignore_files;
+	size_t ignore_count;
 	struct topology *plan, *earlier;
 	struct ignores *ignores;
 	struct check_opts opts;
@@ -106,11 +108,16 @@ static int judge(struct order *order)
 	const struct examination *examination = &order->examination;
 	struct checkup *checkup = &order->checkup;
 
+	if (order->earlier && examination->topology->state.time &&
+	    order->earlier->state.time > examination->topology->state.time)
+		say("%s is newer than what is checked, so what has grown or gone is not found",
+		    order->since);
+	if (order->earlier)
+		examination_say_doubts(examination, order->earlier, order->since);
 	order->opts.plan = order->plan;
 	order->opts.earlier = order->earlier;
 	order->opts.ignores = order->ignores;
 	order->opts.judges_rates = examination->interval;
-	order->opts.is_stand_in = examination->is_stand_in;
 	checkup->shape = &examination->shape;
 	checkup->routes = examination->has_routes ? &examination->routes : NULL;
 	checkup->skipped = order->opts.skipped;
@@ -174,6 +181,8 @@ static int take_option(struct order *order, int code)
 		order->opts.skipped |= parse_kinds(span_of(optarg));
 	else if (code == OPTION_THRESHOLD && thresholds_set(&order->opts.thresholds, optarg, &log))
 		usage_error(&check_command, "--threshold: %s", log.error);
+	else if (code == OPTION_IGNORE)
+		order->ignore_files[order->ignore_count++] = optarg;
 	else if (code == 'o')
 		order->output = optarg;
 	else
@@ -182,6 +191,16 @@ static int take_option(struct order *order, int code)
 		return EXIT_SUCCESS;
 	say("%s", log.error);
 	return EXIT_USAGE;
+}
+
+static int check_output(const struct order *order, const char *path, const char *other)
+{
+	const struct examination *examination = &order->examination;
+
+	return output_check(path, order->ignore_files, order->ignore_count) ?:
+		       output_check(path, INPUTS(other, order->since, order->plan_source,
+						 examination->name_map,
+						 examination->tool.options.topology));
 }
 
 static int prepare(struct order *order, int argc, char **argv)
@@ -200,9 +219,9 @@ static int prepare(struct order *order, int argc, char **argv)
 			      (wants(order, KIND_FIRMWARE_MISMATCH) ? TOPIC_FIRMWARE : 0U);
 	examination->reads_counters = wants_counters(order) || wants(order, KIND_FIRMWARE_MISMATCH);
 	examination->skips_lanes = !wants(order, KIND_CREDIT_LOOP);
-	if (output_check(order->output) || output_check(order->report))
-		return EXIT_FAILURE;
-	if (order->since)
+	status = check_output(order, order->output, order->report) ?:
+			 check_output(order, order->report, NULL);
+	if (order->since && !status)
 		status = snapshot_load(order->since, "--since", examination->name_map,
 				       &order->earlier);
 	return order->plan_source && !status ?
@@ -212,8 +231,9 @@ static int prepare(struct order *order, int argc, char **argv)
 
 static int check_main(int argc, char **argv)
 {
-	struct order order = { .format = formats };
-	int status = prepare(&order, argc, argv);
+	struct order order = { .format = formats,
+			       .ignore_files = calloc((size_t)argc, sizeof(char *)) };
+	int status = order.ignore_files ? prepare(&order, argc, argv) : say_no_memory();
 
 	if (!status)
 		status = examine(&order.examination, &check_command);
@@ -221,6 +241,7 @@ static int check_main(int argc, char **argv)
 		status = judge(&order);
 	verdict_release(&order.checkup.verdict);
 	ignores_free(order.ignores);
+	free(order.ignore_files);
 	topology_free(order.plan);
 	topology_free(order.earlier);
 	return examination_end(&order.examination, status);

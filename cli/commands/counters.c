@@ -9,6 +9,7 @@
 #include "cli/source.h"
 #include "cli/tool/failure.h"
 #include "cli/tool/survey.h"
+#include "state/record.h"
 
 enum { OPTION_ALL = OPTION_OWN, OPTION_COUNT, OPTION_EVERY };
 
@@ -33,7 +34,7 @@ struct monitor {
 	uint64_t sweeps;
 };
 
-static int write_report(struct monitor *monitor, struct shown_sweep *sweep, bool is_whole)
+static int write_sweep(struct monitor *monitor, struct shown_sweep *sweep, bool is_whole)
 {
 	struct output output;
 	int status = output_begin(&output, monitor->output);
@@ -59,7 +60,7 @@ static int show_sweep(struct monitor *monitor, struct shown_sweep *sweep)
 	sweep->samples = samples;
 	clock_gettime(CLOCK_REALTIME, &sweep->time);
 	survey_say_gaps(survey);
-	status = write_report(monitor, sweep, !survey->result.error);
+	status = write_sweep(monitor, sweep, !survey->result.error);
 	free(samples);
 	return status;
 }
@@ -164,6 +165,22 @@ static void read_options(struct monitor *monitor, int argc, char **argv)
 			"--every reads the names again for each sweep, so they must be in a regular file");
 }
 
+static int load_source(struct tool *tool)
+{
+	const char *source = tool->options.topology;
+	int status = source ? source_load_to_run(source, NULL, &tool->topology) : EXIT_SUCCESS;
+	const struct state *state = tool->topology ? &tool->topology->state : NULL;
+
+	if (!state || !state->is_recorded)
+		return status;
+	for (uint32_t i = 0; i < state->node_count && !state->is_simulated; i++)
+		for (unsigned number = 0; number <= state->nodes[i]->port_count; number++)
+			if (record_readings(state->nodes[i], number))
+				return status;
+	say("%s has no counters from a real fabric, so these are the simulator's", source);
+	return status;
+}
+
 static int counters_main(int argc, char **argv)
 {
 	struct monitor monitor = { .format = formats };
@@ -171,8 +188,10 @@ static int counters_main(int argc, char **argv)
 	int status;
 
 	read_options(&monitor, argc, argv);
-	if (output_check(monitor.output))
-		return EXIT_FAILURE;
+	status = output_check(monitor.output, INPUTS(monitor.name_map, tool->options.topology)) ?:
+			 load_source(tool);
+	if (status)
+		return status;
 	status = tool_start(tool, &counters_command);
 	if (!status)
 		status = tool_open_port(tool);

@@ -53,7 +53,7 @@ static int discover_main(int argc, char **argv)
 		view_option(&view, &discover_command, code);
 	}
 	operands_none(&discover_command, argc, argv);
-	status = view_open(&view, &discover_command, "ibnetdiscover");
+	status = view_open(&view, &discover_command, tool.options.topology, "ibnetdiscover");
 	if (status)
 		return status;
 	status = tool_start(&tool, &discover_command);

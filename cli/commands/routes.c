@@ -6,6 +6,8 @@
 #include "cli/show/routing.h"
 #include "cli/tool/examine.h"
 #include "cli/tool/failure.h"
+#include "topology/generate/generate.h"
+#include "topology/source.h"
 
 enum { OPTION_FROM = OPTION_OWN, OPTION_THROUGH, OPTION_TO };
 
@@ -140,37 +142,15 @@ static int show_users(struct order *order)
 	return status;
 }
 
-static int show_moves(struct order *order, const struct moves *moves)
+static int show_moves(struct order *order, const struct diff *diff, const struct moves *moves)
 {
-	const struct topology *topology = order->examination.topology;
-	const struct {
-		const char *key, *text;
-		const struct crowd *crowd;
-	} rows[] = { { "moved", "take other links", &moves->moved },
-		     { "lost", "no longer have a route", &moves->lost },
-		     { "gained", "had no route, and now have one", &moves->gained } };
-	struct json_object *json = json_object_new_object();
-	bool is_done = true, differs = false;
+	int status = moves->unknown ? EXIT_FAILURE : EXIT_SUCCESS;
 
-	json_add_number(json, "pairs", moves->pairs);
-	for (size_t i = 0; i < ARRAY_SIZE(rows) && is_done; i++) {
-		differs |= rows[i].crowd->pairs > 0;
-		if (order->is_json) {
-			is_done = crowd_add_to_json(
-				topology, rows[i].crowd,
-				json_add(json, rows[i].key, json_object_new_object()));
-		} else if (!i || rows[i].crowd->pairs) {
-			fprintf(order->out, "%" PRIu64 " of %" PRIu64 " pairs %s\n",
-				rows[i].crowd->pairs, moves->pairs, rows[i].text);
-			is_done = crowd_write_text(topology, rows[i].crowd, order->out);
-		}
-	}
-	if (order->is_json && is_done)
-		return end_json(order, json, differs ? EXIT_FINDINGS : EXIT_SUCCESS);
-	json_object_put(json);
-	if (!is_done)
-		return say_no_memory();
-	return differs ? EXIT_FINDINGS : EXIT_SUCCESS;
+	if (moves->moved.pairs || moves->lost.pairs || moves->gained.pairs)
+		status = EXIT_FINDINGS;
+	if (order->is_json)
+		return end_json(order, moves_to_json(diff, moves), status);
+	return moves_write_text(diff, moves, order->out) ? status : say_no_memory();
 }
 
 static int compare(struct order *order)
@@ -182,12 +162,13 @@ static int compare(struct order *order)
 	if (diff_find(&diff, order->earlier, order->examination.topology) ||
 	    !moves_find(&moves, &order->examination.routes.tracer, &diff)) {
 		status = say_no_memory();
-	} else if (!moves.pairs && order->examination.routes.pairs) {
+	} else if (!moves.common && order->examination.routes.pairs) {
 		say("%s has no pair of adapter ports in common with this fabric, with known routes",
 		    order->earlier_source);
 		status = EXIT_USAGE;
 	} else {
-		status = show_moves(order, &moves);
+		examination_say_doubts(&order->examination, order->earlier, order->earlier_source);
+		status = show_moves(order, &diff, &moves);
 	}
 	moves_release(&moves);
 	diff_release(&diff);
@@ -196,6 +177,7 @@ static int compare(struct order *order)
 
 static int show(struct order *order)
 {
+	const char *source = order->examination.tool.options.topology;
 	struct output output;
 	int status;
 
@@ -205,6 +187,9 @@ static int show(struct order *order)
 		say("no switch's forwarding table is known");
 		return EXIT_FAILURE;
 	}
+	if (order->examination.topology->state.is_simulated && !generator_exists(source))
+		say("these routes are the simulator's, as %s has none from a subnet manager",
+		    source_name(source));
 	if (output_begin(&output, order->output))
 		return EXIT_FAILURE;
 	order->out = output.file;
@@ -255,7 +240,8 @@ static int routes_main(int argc, char **argv)
 	examination->reads_counters = order.from;
 	examination->skips_lanes = order.from || order.through || order.earlier_source;
 	examination->topics = examination->skips_lanes ? 0 : TOPIC_MULTICAST | TOPIC_GROUPS;
-	status = output_check(order.output);
+	status = output_check(order.output, INPUTS(order.earlier_source, examination->name_map,
+						   examination->tool.options.topology));
 	if (!status && order.earlier_source)
 		status = snapshot_load(order.earlier_source, "--diff", examination->name_map,
 				       &order.earlier);
@@ -290,8 +276,8 @@ const struct command routes_command = {
 	.option_help =
 		"      --json               print JSON\n"
 		"      --through NODE:PORT  instead, list the hosts whose paths cross that link\n"
-		"      --diff SNAPSHOT      instead, say whose paths have moved since SNAPSHOT,\n"
-		"                           and exit 3 if any have\n"
+		"      --diff SNAPSHOT      instead, say whose paths have moved, come or gone\n"
+		"                           since SNAPSHOT, and exit 3 if any have\n"
 		"      --from NODE          with --to: instead, print the path between them,\n"
 		"      --to NODE            with the rate and the errors of each link\n" OUTPUT_HELP
 			EXAMINE_HELP,

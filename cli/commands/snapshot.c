@@ -117,7 +117,10 @@ static int snapshot_main(int argc, char **argv)
 	if (!order.files)
 		return say_no_memory();
 	read_order(&order, argc, argv);
-	status = output_check(order.output);
+	status =
+		output_check(order.output, (const char *const *)order.files, order.file_count) ?:
+			output_check(order.output, INPUTS(order.examination.name_map,
+							  order.examination.tool.options.topology));
 	if (!status)
 		status = order.file_count ? join_files(&order) : record(&order);
 	free(order.files);

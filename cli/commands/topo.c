@@ -1,6 +1,8 @@
 #include <string.h>
 
+#include "cli/message.h"
 #include "cli/show/view.h"
+#include "topology/source.h"
 
 static int topo_main(int argc, char **argv)
 {
@@ -17,9 +19,12 @@ static int topo_main(int argc, char **argv)
 	operands_none(&topo_command, argc, argv);
 	if (view.plan_source && !strcmp(source, "-") && !strcmp(view.plan_source, "-"))
 		usage_error(&topo_command, "SOURCE and PLAN cannot both be standard input");
-	status = view_open(&view, &topo_command, "summary");
+	status = view_open(&view, &topo_command, source, "summary");
 	if (!status)
 		status = source_load(source, view.name_map, &topology);
+	if (!status && state_silent_links(&topology->state))
+		say("some nodes were silent when %s was made, and are left out with all behind them",
+		    source_name(source));
 	if (!status)
 		status = view_show(&view, topology, true);
 	topology_free(topology);

@@ -13,6 +13,10 @@ void path_write_text(const struct topology *topology, const struct pair *pair,
 		     const struct packet_path *path, FILE *out);
 struct json_object *path_to_json(const struct pair *pair, const struct packet_path *path);
 
+/* False or NULL without memory. */
+bool moves_write_text(const struct diff *diff, const struct moves *moves, FILE *out);
+struct json_object *moves_to_json(const struct diff *diff, const struct moves *moves);
+
 /* Prints the hosts, each role on a line. False without memory. */
 bool crowd_write_text(const struct topology *topology, const struct crowd *crowd, FILE *out);
 /* Adds "pairs", "sources" and "destinations" to @json. */

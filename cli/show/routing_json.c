@@ -145,17 +145,42 @@ struct json_object *path_to_json(const struct pair *pair, const struct packet_pa
 	return json;
 }
 
+static bool add_hosts(struct json_object *json, const char *key, const struct topology *topology,
+		      const bool *is_in)
+{
+	char *list = hostlist_of_nodes(topology, is_in);
+
+	if (!list)
+		return false;
+	json_add_text(json, key, list);
+	free(list);
+	return true;
+}
+
 bool crowd_add_to_json(const struct topology *topology, const struct crowd *crowd,
 		       struct json_object *json)
 {
 	json_add_number(json, "pairs", crowd->pairs);
-	for (enum role role = 0; role < ROLES; role++) {
-		char *list = hostlist_of_nodes(topology, crowd->nodes[role]);
+	return add_hosts(json, "sources", topology, crowd->nodes[SOURCES]) &&
+	       add_hosts(json, "destinations", topology, crowd->nodes[DESTINATIONS]);
+}
 
-		if (!list)
-			return false;
-		json_add_text(json, role == SOURCES ? "sources" : "destinations", list);
-		free(list);
-	}
-	return true;
+struct json_object *moves_to_json(const struct diff *diff, const struct moves *moves)
+{
+	const struct topology *was = diff->topologies[PLANNED], *is = diff->topologies[FOUND];
+	struct json_object *json = json_object_new_object();
+
+	json_add_number(json, "pairs", moves->pairs);
+	json_add_number(json, "unknown", moves->unknown);
+	if (crowd_add_to_json(is, &moves->moved,
+			      json_add(json, "moved", json_object_new_object())) &&
+	    crowd_add_to_json(was, &moves->lost,
+			      json_add(json, "lost", json_object_new_object())) &&
+	    crowd_add_to_json(is, &moves->gained,
+			      json_add(json, "gained", json_object_new_object())) &&
+	    add_hosts(json, "gone_hosts", was, moves->alone[PLANNED]) &&
+	    add_hosts(json, "new_hosts", is, moves->alone[FOUND]))
+		return json;
+	json_object_put(json);
+	return NULL;
 }

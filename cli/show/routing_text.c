@@ -191,17 +191,55 @@ void path_write_text(const struct topology *topology, const struct pair *pair,
 	fputc('\n', out);
 }
 
-bool crowd_write_text(const struct topology *topology, const struct crowd *crowd, FILE *out)
+static bool write_hosts(const char *label, const struct topology *topology, const bool *is_in,
+			FILE *out)
 {
-	for (enum role role = 0; role < ROLES && crowd->pairs; role++) {
-		char *list = hostlist_of_nodes(topology, crowd->nodes[role]);
+	char *list = hostlist_of_nodes(topology, is_in);
 
-		if (!list)
-			return false;
-		fputs(role == SOURCES ? "  from  " : "  to    ", out);
+	if (!list)
+		return false;
+	if (*list) {
+		fprintf(out, "  %-6s", label);
 		print_escaped(list, out);
 		fputc('\n', out);
-		free(list);
 	}
+	free(list);
+	return true;
+}
+
+bool crowd_write_text(const struct topology *topology, const struct crowd *crowd, FILE *out)
+{
+	return write_hosts("from", topology, crowd->nodes[SOURCES], out) &&
+	       write_hosts("to", topology, crowd->nodes[DESTINATIONS], out);
+}
+
+bool moves_write_text(const struct diff *diff, const struct moves *moves, FILE *out)
+{
+	const struct {
+		const char *text;
+		const struct crowd *crowd;
+		enum side side;
+		const char *alone;
+	} rows[] = { { "take other links", &moves->moved, FOUND, NULL },
+		     { "no longer have a route", &moves->lost, PLANNED, "gone" },
+		     { "had no route, and now have one", &moves->gained, FOUND, "new" } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		const struct topology *topology = diff->topologies[rows[i].side];
+
+		if (i && !rows[i].crowd->pairs)
+			continue;
+		fprintf(out, "%" PRIu64 " of %" PRIu64 " pairs %s\n", rows[i].crowd->pairs,
+			moves->pairs, rows[i].text);
+		if (!crowd_write_text(topology, rows[i].crowd, out) ||
+		    (rows[i].alone &&
+		     !write_hosts(rows[i].alone, topology, moves->alone[rows[i].side], out)))
+			return false;
+	}
+	if (moves->unknown)
+		fprintf(out,
+			"%" PRIu64
+			" more were not compared, as a node was silent or its table is not known\n",
+			moves->unknown);
 	return true;
 }

@@ -13,14 +13,15 @@ static const struct view_format {
 	const char *name;
 	int (*write)(const struct topology *topology, FILE *file);
 	int (*write_diff)(const struct diff *diff, FILE *file);
+	bool is_a_source;
 } formats[] = {
-	{ "summary", topology_write_summary, diff_write_text },
-	{ "ibnetdiscover", topology_write_records, NULL },
-	{ "json", topology_write_json, diff_write_json },
-	{ "dot", topology_write_dot, diff_write_dot },
-	{ "svg", graphviz_write_svg, graphviz_write_diff_svg },
-	{ "csv", topology_write_csv, NULL },
-	{ "slurm", topology_write_slurm, NULL },
+	{ "summary", topology_write_summary, diff_write_text, false },
+	{ "ibnetdiscover", topology_write_records, NULL, true },
+	{ "json", topology_write_json, diff_write_json, true },
+	{ "dot", topology_write_dot, diff_write_dot, false },
+	{ "svg", graphviz_write_svg, graphviz_write_diff_svg, false },
+	{ "csv", topology_write_csv, NULL, true },
+	{ "slurm", topology_write_slurm, NULL, false },
 };
 
 static const struct view_format *find_format(const struct command *command, const char *name)
@@ -46,8 +47,11 @@ void view_option(struct view *view, const struct command *command, int code)
 		view->output = optarg;
 }
 
-int view_open(struct view *view, const struct command *command, const char *usual)
+int view_open(struct view *view, const struct command *command, const char *source,
+	      const char *usual)
 {
+	int status;
+
 	if (!view->format)
 		view->format = find_format(command, view->plan_source ? "summary" : usual);
 	if (view->plan_source && !view->format->write_diff)
@@ -55,10 +59,13 @@ int view_open(struct view *view, const struct command *command, const char *usua
 			    view->format->name);
 	if (view->plan_source && view->name_map && !strcmp(view->name_map, "-"))
 		usage_error(command, "with --diff, the names cannot come from standard input");
-	if (output_check(view->output))
-		return EXIT_FAILURE;
-	return view->plan_source ? source_load(view->plan_source, view->name_map, &view->plan) :
-				   EXIT_SUCCESS;
+	/* A file may be converted in place. */
+	if (view->format->is_a_source && !view->plan_source)
+		source = NULL;
+	status = output_check(view->output, INPUTS(source, view->plan_source, view->name_map));
+	return view->plan_source && !status ?
+		       source_load(view->plan_source, view->name_map, &view->plan) :
+		       status;
 }
 
 /* Returns 1 if there is a difference, 0, or a negative errno. */

@@ -54,6 +54,7 @@ static int inspect(struct examination *examination, unsigned topics, port_filter
 		return examination->name_map ? EXIT_USAGE : EXIT_FAILURE;
 	}
 	examination->topology->state.is_recorded = true;
+	examination->topology->state.is_simulated = examination->tool.fabric;
 	examination->topology->state.time = time(NULL);
 	return analyse(examination);
 }
@@ -121,7 +122,6 @@ static int examine_live(struct examination *examination, const struct command *c
 	int status = tool_start(tool, command);
 
 	examination->is_live = true;
-	examination->is_stand_in = tool->fabric;
 	if (!status)
 		status = tool_open_port(tool);
 	if (!status)
@@ -133,20 +133,11 @@ static int examine_live(struct examination *examination, const struct command *c
 	if (!status)
 		status = inspect(examination, topics, NULL);
 	examination->groups_failure = examination->survey.handle->inquiry.sa_failure;
-	if (!status && !examination->skips_lanes && !examination->is_stand_in)
+	if (!status && !examination->skips_lanes && !tool->fabric)
 		status = settle_loop(examination);
 	if (tool->signal)
 		say("interrupted");
 	return status;
-}
-
-/* Else its twin is asked, like any other simulated fabric. */
-static bool says_more_than_cabling(const struct state *state)
-{
-	for (uint32_t i = 0; i < state->node_count; i++)
-		if (state->nodes[i]->records)
-			return true;
-	return false;
 }
 
 /* A simulated fabric would bring them up, and so hide them. */
@@ -174,14 +165,28 @@ int examine(struct examination *examination, const struct command *command)
 		return status;
 	if (source)
 		examination->name_map = NULL;
-	if (!source || !(says_more_than_cabling(&tool->topology->state) ||
+	if (!source || !(tool->topology->state.is_recorded ||
 			 (examination->reads_counters && has_faulty_links(&tool->topology->state))))
 		return examine_live(examination, command);
 	examination->topology = tool->topology;
 	if (examination->interval)
 		usage_error(command,
 			    "--interval needs a running fabric; --since compares two snapshots");
+	if (tool->topology->state.is_recorded &&
+	    (tool->options.host || tool->options.device || tool->options.port_number))
+		usage_error(command,
+			    "a snapshot is read as it was seen, so it takes no --host, -C or -P");
 	return analyse(examination);
+}
+
+void examination_say_doubts(const struct examination *examination, const struct topology *other,
+			    const char *path)
+{
+	if (other->state.is_anonymized && examination->topology->state.is_anonymized)
+		say("both snapshots are anonymized, each in its own way, so nodes may be taken for others");
+	if (other->state.is_simulated && !examination->topology->state.is_simulated)
+		say("%s was made of cabling alone, so its routes and counters are the simulator's",
+		    path);
 }
 
 int snapshot_load(const char *path, const char *option, const char *name_map,

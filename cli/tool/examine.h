@@ -24,8 +24,7 @@ struct examination {
 	struct shape shape;
 	struct routes routes;
 	bool has_routes;
-	bool is_stand_in; /* a simulated fabric inside this process, with static routes */
-	bool is_live;	  /* rather than a snapshot */
+	bool is_live;			   /* rather than a snapshot */
 	int groups_failure, lanes_failure; /* of the SA */
 };
 
@@ -36,6 +35,10 @@ void examine_option(struct examination *examination, const struct command *comma
 int examine(struct examination *examination, const struct command *command);
 /* Returns @status, as tool_end() does. */
 int examination_end(struct examination *examination, int status);
+
+/* Warns if @other, from @path, cannot be taken for an earlier state of what was examined. */
+void examination_say_doubts(const struct examination *examination, const struct topology *other,
+			    const char *path);
 
 /* As source_load(), for an @option that takes only a snapshot. */
 int snapshot_load(const char *path, const char *option, const char *name_map,

@@ -1,6 +1,8 @@
 #include "cli/tool/options.h"
 
+#include <ctype.h>
 #include <limits.h>
+#include <unistd.h>
 
 #include "madloom/madloom.h"
 
@@ -27,6 +29,10 @@ void tool_option(struct tool_options *options, const struct command *command, in
 		options->window = (unsigned)option_number(command, "--window", 1, WINDOW_MAX);
 		break;
 	case 't':
+		/* To run and serve, -t is the topology. */
+		if (!access(optarg, R_OK) && !isdigit((unsigned char)*optarg))
+			usage_error(command,
+				    "-t is a timeout in ms here; for a file, use --topology");
 		options->timeout_ms =
 			(int)option_number(command, "-t (a timeout in ms)", 1, INT_MAX);
 		break;

@@ -89,6 +89,16 @@ static bool choose(const struct question *question, uint8_t *record, struct choi
 	return code >= 0;
 }
 
+/* A twin's routes may be free of credit loops only on the SLs that were recorded with them. */
+static uint8_t usual_sl(const struct node_port *from, uint64_t lid)
+{
+	uint8_t sl = 0;
+
+	if (fabric_of(from)->has_recorded_managers)
+		port_table_read(from, TABLE_PATH_SLS, lid, &sl, 1);
+	return sl < SL_COUNT ? sl : 0;
+}
+
 static bool describe(const struct question *question, struct node_port *from, struct node_port *to,
 		     uint8_t *record)
 {
@@ -104,8 +114,10 @@ static bool describe(const struct question *question, struct node_port *from, st
 	mdl_field_set(record, PATH(PKEY), pkey);
 	mdl_field_set(record, PATH(REVERSIBLE),
 		      follow(to, from, (uint16_t)mdl_field_get(record, PATH(SLID)), &back));
-	if (selects(question, PATH(SL)))
-		mdl_field_set(record, PATH(SL), wanted(question, PATH(SL)));
+	mdl_field_set(record, PATH(SL),
+		      selects(question, PATH(SL)) ?
+			      wanted(question, PATH(SL)) :
+			      usual_sl(from, mdl_field_get(record, PATH(DLID))));
 	if (selects(question, PATH(REVERSIBLE)) &&
 	    wanted(question, PATH(REVERSIBLE)) > mdl_field_get(record, PATH(REVERSIBLE)))
 		return false;

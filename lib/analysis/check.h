@@ -40,7 +40,6 @@ struct check_opts {
 	const struct ignores *ignores;
 	uint32_t skipped;  /* a bit for each kind */
 	bool judges_rates; /* the counters were read twice */
-	bool is_stand_in;  /* no subnet manager runs, and the routes are our own invention */
 };
 
 struct verdict {

@@ -28,12 +28,16 @@ static inline void crowd_add(struct crowd *crowd, const struct endpoint *from,
 /* Adds the pairs that leave by @out, which has a cable, and arrive. */
 void crowd_add_users(struct crowd *crowd, struct tracer *tracer, struct port_of out);
 
-/* Of the pairs that both sides of a diff have, with the nodes of the FOUND side. */
+/* The crowds have the nodes of the FOUND side, but for @lost. */
 struct moves {
-	uint64_t pairs;
+	uint64_t pairs;	     /* that either side has, but for the unknown ones */
+	uint64_t common;     /* those of them that both have */
+	uint64_t unknown;    /* on either side, as a table is, or a node was silent */
 	struct crowd moved;  /* that arrive on both sides, by different links */
-	struct crowd lost;   /* that arrived, and no longer do */
+	struct crowd lost;   /* that arrived, and no longer do; with the PLANNED nodes */
 	struct crowd gained; /* the reverse */
+	/* By index: the nodes with a port that has a LID and is Active on that side alone. */
+	bool *alone[SIDES];
 };
 
 /* @tracer is of the FOUND side. moves_release() must follow either way. */

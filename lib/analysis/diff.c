@@ -189,6 +189,7 @@ int diff_find(struct diff *diff, const struct topology *plan, const struct topol
 		diff->partners[side] =
 			calloc(topology->state.node_count, sizeof(struct state_node *));
 		search.is_settled[side] = calloc(topology->index->port_count, sizeof(bool));
+		diff->has_silence[side] = state_silent_links(&topology->state);
 		if (!diff->partners[side] || !search.is_settled[side])
 			search.error = -ENOMEM;
 	}
@@ -204,6 +205,19 @@ int diff_find(struct diff *diff, const struct topology *plan, const struct topol
 	free(search.is_settled[PLANNED]);
 	free(search.is_settled[FOUND]);
 	return search.error;
+}
+
+bool diff_is_hidden(const struct diff *diff, enum side side, struct cable_end end)
+{
+	const struct cable_end ends[] = { end, far_end(end) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		const struct state_node *other = diff->partners[side][ends[i].node->index];
+
+		if (other && ends[i].port <= other->port_count)
+			return state_is_silent(other, ends[i].port);
+	}
+	return diff->has_silence[side == PLANNED ? FOUND : PLANNED];
 }
 
 void diff_release(struct diff *diff)

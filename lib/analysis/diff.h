@@ -31,11 +31,15 @@ struct diff {
 	struct cable_end *port_partners;
 	struct difference *differences;
 	size_t count, capacity;
+	bool has_silence[SIDES]; /* some link leads to a node that is not known */
 };
 
 /* Returns 0 or -ENOMEM. diff_release() must follow either way. */
 int diff_find(struct diff *diff, const struct topology *plan, const struct topology *found);
 void diff_release(struct diff *diff);
+
+/* Whether the other side may lack the cable at @end, on @side, only because a node was silent. */
+bool diff_is_hidden(const struct diff *diff, enum side side, struct cable_end end);
 
 /*
  * Fills in diff->partners and diff->port_partners. A host that a cable plan names as a whole is the
@@ -51,8 +55,7 @@ enum inside { INSIDE_AGGREGATION = 1, INSIDE_DIRECTOR = 2 };
 
 /* The kinds of link inside a box that @topology, if it is a cable plan, lists none of. */
 unsigned diff_omitted_insides(const struct topology *topology);
-/* Whether the cable at @end is of one of those @kinds; for port 0, whether all of its node's are.
- */
+/* Whether the cable at @end is of one of those @kinds; for port 0, whether all its node's are. */
 bool diff_is_inside(struct cable_end end, unsigned kinds);
 
 #endif

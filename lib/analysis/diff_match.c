@@ -38,7 +38,8 @@ static struct state_node *by_port_guid(const struct diff *diff, const struct sta
 		const struct guid_entry *entry =
 			index_find_guid(diff->topologies[FOUND], planned->ports[number].guid);
 
-		if (!entry || !entry->port_owner || (number && !planned->ports[number].peer))
+		if (!entry || !entry->port_owner || planned->ports[number].guid_assumed ||
+		    (number && !planned->ports[number].peer))
 			continue;
 		if (!node_entry(entry->port_owner)->is_from_cable_plan)
 			return if_real(planned, entry->port_owner);

@@ -14,8 +14,8 @@
 
 struct ignores {
 	struct ignores *next;
-	enum finding_kind kind; /* FINDING_KINDS for any */
-	int port;		/* -1 for any */
+	uint32_t kinds; /* a bit for each */
+	int port;	/* -1 for any */
 	char pattern[];
 };
 
@@ -79,24 +79,47 @@ static int take_port(struct span *name)
 	return (int)least(port, STATE_MAX_PORTS + 1);
 }
 
+/* Takes *, or kinds with commas between them, off @line. Returns 0 if its first @word is neither.
+ */
+static uint32_t take_kinds(struct span *line, struct span *word)
+{
+	struct span rest = *line;
+	uint32_t kinds = 0;
+
+	do {
+		rest = without_ends(rest, " \t");
+		*word = (struct span){ rest.start, 0 };
+		while (word->length < rest.length &&
+		       !is_among(rest.start[word->length], SEPARATORS "\":"))
+			word->length++;
+		if (!kinds && span_is(*word, "*"))
+			kinds = UINT32_MAX;
+		else if (kind_named(*word) != FINDING_KINDS)
+			kinds |= 1U << kind_named(*word);
+		else
+			break;
+		*line = rest = span_skip(rest, word->length);
+	} while (kinds != UINT32_MAX && scan_literal(&rest, ","));
+	return kinds;
+}
+
 static int read_line(void *arg, struct span line)
 {
 	struct reader *reader = arg;
-	struct span name = without_ends(without_comment(line), SEPARATORS "\""), kind = name;
+	struct span name = without_ends(without_comment(line), SEPARATORS "\""), kind;
 	struct ignores *entry;
+	uint32_t kinds;
 	int port;
 
 	if (!name.length)
 		return 0;
-	for (kind.length = 0;
-	     kind.length < name.length && !is_among(kind.start[kind.length], SEPARATORS "\":");)
-		kind.length++;
-	if (!span_is(kind, "*") && kind_named(kind) == FINDING_KINDS)
+	kinds = take_kinds(&name, &kind);
+	if (!kinds)
 		return builder_refuse(
 			&reader->builder,
 			"\"%.*s\" is no kind of finding; a line is a kind or *, and perhaps a NODE or NODE:PORT",
 			(int)least(kind.length, DESCRIPTION_MAX), kind.start);
-	name = near_end(without_ends(span_skip(name, kind.length), SEPARATORS "\":"));
+	name = near_end(without_ends(name, SEPARATORS "\":"));
 	port = take_port(&name);
 	if (port > STATE_MAX_PORTS)
 		return builder_refuse(&reader->builder, "no node has a port above %d",
@@ -105,7 +128,7 @@ static int read_line(void *arg, struct span line)
 	entry = calloc(1, sizeof(*entry) + name.length + 1);
 	if (!entry)
 		return log_failure(reader->builder.log, -ENOMEM, "out of memory");
-	*entry = (struct ignores){ *reader->ignores, kind_named(kind), port };
+	*entry = (struct ignores){ *reader->ignores, kinds, port };
 	memcpy(entry->pattern, name.start, name.length);
 	*reader->ignores = entry;
 	return 0;
@@ -143,10 +166,14 @@ void ignores_free(struct ignores *ignores)
 
 static bool fits(const char *pattern, struct span name)
 {
-	char text[BUILDER_MAX_ID + 1] = "";
+	char text[BUILDER_MAX_ID + sizeof(":")] = "";
+	char *end = mempcpy(text, name.start, least(name.length, BUILDER_MAX_ID));
 
-	memcpy(text, name.start, least(name.length, BUILDER_MAX_ID));
-	return !strcasecmp(pattern, text) || !fnmatch(pattern, text, FNM_CASEFOLD);
+	if (!strcasecmp(pattern, text) || !fnmatch(pattern, text, FNM_CASEFOLD))
+		return true;
+	/* NODE:* is all of its ports. */
+	*end = ':';
+	return strstr(pattern, ":*") && !fnmatch(pattern, text, FNM_CASEFOLD);
 }
 
 static bool names_port(const struct ignores *entry, const struct topology *topology,
@@ -171,7 +198,7 @@ bool ignores_match(const struct ignores *ignores, enum finding_kind kind,
 	const struct state_port *link = port > 0 ? &node->ports[port] : NULL;
 
 	for (const struct ignores *entry = ignores; entry; entry = entry->next)
-		if ((entry->kind == kind || entry->kind == FINDING_KINDS) &&
+		if ((entry->kinds >> kind & 1) &&
 		    (names_port(entry, topology, node, port) ||
 		     (link && link->peer &&
 		      names_port(entry, topology, link->peer, link->peer_port))))

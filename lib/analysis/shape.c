@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-enum { AGGREGATION_DEVICE = 0xcf09, MARKS_EACH = 3 };
+enum { MARKS_EACH = 3 };
 
 bool is_aggregation_node(const struct state_node *node)
 {

@@ -119,6 +119,11 @@ static int add_stand_ins(struct stand_ins *stand_ins)
 		for (unsigned number = 1; number <= state->nodes[i]->port_count; number++)
 			stand_ins->silent_links += leads_to_unknown(state->nodes[i], number);
 	}
+	if (stand_ins->silent_links > STATE_MAX_PORTS)
+		log_line(fabric_log(stand_ins->fabric),
+			 "the snapshot has %u silent links, more than one switch can stand for; "
+			 "some routes across them will not arrive",
+			 stand_ins->silent_links);
 	for (uint32_t i = 0; i < stand_ins->first && !error; i++)
 		for (unsigned number = 1; number <= state->nodes[i]->port_count && !error; number++)
 			if (leads_to_unknown(state->nodes[i], number))
@@ -198,8 +203,7 @@ static void address_by_routes(struct node_port *port)
 	port_set(port, MDL_PORT_INFO_LMC, lmc);
 }
 
-/* Nothing is known of it but its description, so the rest is taken from the node that it doubles.
- */
+/* Only its description is known, so the rest is taken from the node that it doubles. */
 static bool imitate(struct mdl_fabric *fabric, struct node *node, const struct namesake *namesake)
 {
 	const struct state_node *first = topology_find_node_guid(fabric->topology, namesake->guid);

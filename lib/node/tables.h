@@ -17,7 +17,8 @@ enum table_kind {
 	TABLE_CONGESTION,
 	TABLE_VENDOR,
 	TABLE_EXTENDED_INFO,
-	TABLE_SM_INFO, /* of a subnet manager that only a snapshot knows */
+	TABLE_SM_INFO,	/* of a subnet manager that only a snapshot knows */
+	TABLE_PATH_SLS, /* by LID, as that one's SA gave them */
 	TABLE_KINDS,
 	TABLE_FORWARDING = TABLE_KINDS, /* in the node; only for a block at a time */
 };

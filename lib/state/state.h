@@ -10,6 +10,8 @@
 
 enum { STATE_MAX_PORTS = 254, DESCRIPTION_MAX = 64 };
 
+enum { AGGREGATION_DEVICE = 0xcf09 }; /* the id of the adapter for SHARP inside a switch */
+
 struct state_port {
 	struct state_node *peer; /* NULL without a cable, or if its far end is silent */
 	uint64_t guid;		 /* of an end port */
@@ -54,9 +56,29 @@ struct state {
 	uint32_t node_count;
 	struct state_node *origin; /* where it was discovered from, or NULL */
 	uint8_t origin_port;	   /* and by which port; 0 if unknown or on a switch */
-	bool is_recorded;	   /* it is more than cabling: its nodes have records */
-	int64_t time;		   /* of the recording, in seconds since 1970 */
+	bool is_recorded;	   /* it is a snapshot, whose nodes may have records */
+	bool is_simulated;	   /* the records, routes too, are the simulator's invention */
+	bool is_anonymized;
+	int64_t time; /* of the recording, in seconds since 1970 */
 };
+
+/* Whether it is not known what port @number leads to: its peer or its own node did not say. */
+static inline bool state_is_silent(const struct state_node *node, unsigned number)
+{
+	const struct state_port *port = &node->ports[number];
+
+	return !port->peer && (port->silence || (node->failure && !port->has_info));
+}
+
+static inline size_t state_silent_links(const struct state *state)
+{
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < state->node_count; i++)
+		for (unsigned number = 1; number <= state->nodes[i]->port_count; number++)
+			count += state_is_silent(state->nodes[i], number);
+	return count;
+}
 
 static inline bool state_is_switch(const struct state_node *node)
 {

@@ -10,6 +10,7 @@
 #include "topology/hosts.h"
 #include "topology/index.h"
 #include "topology/name_map.h"
+#include "topology/plan/names.h"
 #include "wire/lids.h"
 
 static const char *const assumptions[DOUBT_KINDS] = {
@@ -156,6 +157,9 @@ int builder_add_node(struct builder *builder, const struct node_spec *spec,
 	added->system_guid = spec->system_guid;
 	added->vendor_id = spec->vendor_id;
 	added->device_id = spec->device_id;
+	if (!spec->device_id && spec->type == MDL_NODE_ADAPTER &&
+	    describes_aggregation_node(added->description))
+		added->device_id = AGGREGATION_DEVICE;
 	added->enhanced_port0 = spec->enhanced_port0;
 	node_entry(added)->at = builder->at;
 	*node = added;
@@ -349,7 +353,10 @@ int builder_finish(struct builder *builder)
 
 	builder->at = (struct position){ builder->source, 0 };
 	if (!topology->state.node_count)
-		return builder_refuse(builder, "no nodes; expected the output of ibnetdiscover");
+		return builder_refuse(
+			builder,
+			"no nodes; expected the output of ibnetdiscover or iblinkinfo, a snapshot, "
+			"or a cable plan with the columns from, from_port, to and to_port");
 	error = guids_settle(builder);
 	if (!error && builder->opts.name_map)
 		error = name_map_apply(builder, builder->opts.name_map);

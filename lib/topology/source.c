@@ -109,6 +109,17 @@ static const char *decompressor(struct span text)
 	return NULL;
 }
 
+/* Excel's and LibreOffice's are ZIP archives, with these among their members. */
+static bool is_workbook(struct span text)
+{
+	static const char *const marks[] = { "xl/workbook.", "opendocument.spreadsheet" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		if (memmem(text.start, text.length, marks[i], strlen(marks[i])))
+			return true;
+	return false;
+}
+
 static int decode(struct source *source)
 {
 	struct span start = source->text;
@@ -161,9 +172,15 @@ int source_read(struct source *source, const char *path, struct builder *builder
 	program = decompressor(source->text);
 	if (!program)
 		return 0;
+	if (is_workbook(source->text))
+		error = log_failure(log, -EINVAL, "%s: a spreadsheet's workbook; save it as CSV",
+				    source_name(path));
+	else
+		error = log_failure(log, -EINVAL,
+				    "%s: compressed; pipe it through %s, and name it \"-\"",
+				    source_name(path), program);
 	source_release(source);
-	return log_failure(log, -EINVAL, "%s: compressed; pipe it through %s, and name it \"-\"",
-			   source_name(path), program);
+	return error;
 }
 
 void source_release(struct source *source)

@@ -10,6 +10,7 @@ import pytest
 from support import multicast, stock
 from support.paths import LAB, MADLOOM, REAL_TOPOLOGIES
 from support.processes import wait_for
+from support.snapshots import Snapshot, take
 
 OUTPUTS = {
     "net": "ibnetdiscover", "ports": "ibnetdiscover -p", "links": "iblinkinfo",
@@ -104,7 +105,7 @@ def changed(madloom, name, change):
 
 def findings(madloom, source):
     result = madloom.call("check", "--topology", source, "--json")
-    return sorted(finding["kind"] for finding in json.loads(result.stdout)["findings"])
+    return sorted((each["kind"], each["severity"]) for each in json.loads(result.stdout)["findings"])
 
 
 def on_twin(madloom, script):
@@ -161,7 +162,7 @@ def test_twin_is_traced_and_its_counters_are_read(files):
     lids = re.findall(r"(?m)^(0x\w+) .*'host0(?:01|20) ", (files.home / "fts").read_text())
     assert '"spine' in on_twin(files, "ibtracert {} {}".format(*sorted(set(lids))))
     result = files.call("counters", "--topology", "joined")
-    assert (result.status, result.stderr) == (0, "")
+    assert result.status == 0 and "joined has no counters from a real fabric" in result.stderr
 
 
 def test_all_files_agree_in_any_order(files):
@@ -225,6 +226,60 @@ def test_contradiction_is_refused_with_both_places(files, name, old, new, cause)
     assert re.search(r"(links|fts):\d+", result.stderr)
 
 
+def test_no_file_mends_a_route_that_another_lacks(files):
+    snapshot = Snapshot(files.home / "found.snapshot")
+    lid = int(snapshot.node("host010 mlx4_0")["port"][1]["lid"])
+    snapshot.node("leaf1")["routes"][lid] = 0xff
+    snapshot.write(files.home / "broken")
+    changed(files, "opensm.fdbs", lambda text: re.sub(f"(0x{lid:04X} : ).*", r"\1UNREACHABLE", text,
+                                                      count=1))
+    for names in (["broken", "fts"], ["found.snapshot", "changed"], ["net", "changed", "fts"],
+                  ["net", "fts", "changed"]):
+        result = join(files, *names)
+        assert result.status == 2 and f"routes LID 0x{lid:04x} otherwise" in result.stderr, names
+
+
+def test_no_file_changes_a_recorded_lmc(files):
+    result = join(files, "found.snapshot", changed(files, "net", lambda text: re.sub(
+        r"(lid \d*(?:[02468][048]|[13579][26]|\b[48])) lmc 1", r"\1 lmc 2", text, count=1)))
+    assert result.status == 2 and "has LMC 2, but LMC 1" in result.stderr
+
+
+def test_no_file_hides_a_duplicate_guid(madloom):
+    fabric = madloom.serve("--sm", "static")
+    save(fabric, madloom.home, ["net"])
+    fabric.ctl("device", "set", "host004", "guid", "0x2c90300000003")
+    result = join(madloom, take(fabric), "net")
+    assert result.status == 2 and "has another's GUID" in result.stderr
+
+
+@pytest.mark.parametrize("first", ["plan.csv", "switch-links"])
+@pytest.mark.parametrize("later", ["net", "fts"])
+def test_joining_in_two_steps_gives_what_one_does(files, first, later):
+    (files.home / "plan.csv").write_text(files.output("topo", "net", "--format", "csv"))
+    files.output("snapshot", "--from", first, "-o", "step")
+    assert not join(files, "step", later).stderr
+    assert cabling(files, "joined") == cabling(files, "found.json")
+
+
+def test_adapters_without_names_or_guids_are_compared_by_their_places(madloom):
+    fabric = madloom.serve("--sm", "static")
+    for number in range(1, 9):
+        fabric.ctl("node", "describe", f"host00{number}", "MT4123 ConnectX6 Mellanox Technologies")
+    (madloom.home / "before").write_text(fabric.exec("iblinkinfo", "--switches-only"))
+    fabric.ctl("link", "down", "leaf4:1")
+    (madloom.home / "after").write_text(fabric.exec("iblinkinfo", "--switches-only"))
+    node, cable = madloom.call("topo", "after", "--diff", "before").stdout.splitlines()
+    assert node.startswith("missing   adapter") and re.match('missing .*"leaf4":1', cable)
+
+
+def test_aggregation_node_is_known_by_its_description(madloom):
+    fabric = madloom.serve("--sm", "static")
+    fabric.ctl("node", "describe", "host008", "Mellanox Technologies Aggregation Node")
+    save(fabric, madloom.home, ["links"])
+    assert findings(madloom, "links") == []
+
+
 @pytest.mark.parametrize("name", ["fts", "mfts", "opensm.fdbs", "opensm.mcfdbs"])
 def test_routes_alone_are_no_source(files, name):
     result = files.call("topo", name)
@@ -279,7 +334,7 @@ def test_links_that_are_silent_or_not_active_are_found(madloom):
     (madloom.home / "links").write_text(fabric.exec("iblinkinfo", "-t", 20))
     joined(madloom, "links")
     for source in ("links", "joined"):
-        assert findings(madloom, source) == ["link_not_active", "silent_node"]
+        assert findings(madloom, source) == [("link_not_active", "error"), ("silent_node", "error")]
 
 
 def test_highest_lid_that_dump_fts_omits_raises_no_alarm(madloom):

@@ -207,6 +207,6 @@ def test_verbs_of_ctl(madloom):
 def test_routes_diff_keys(fabric):
     fabric.exec(MADLOOM, "snapshot", "-o", "earlier")
     found = json.loads(fabric.exec(MADLOOM, "routes", "--json", "--diff", "earlier"))
-    assert_keys(found, "pairs moved lost gained")
+    assert_keys(found, "pairs unknown moved lost gained gone_hosts new_hosts")
     for key in ("moved", "lost", "gained"):
         assert_keys(found[key], "pairs sources destinations")

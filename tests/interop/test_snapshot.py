@@ -180,6 +180,14 @@ def test_an_edit_may_have_capital_digits(madloom, sample):
     assert madloom.output("snapshot", "--topology", "edited", "-o", "-") == sample.read_text()
 
 
+def test_a_prompt_or_a_warning_before_it_is_skipped(madloom, sample):
+    before = '$ madloom snapshot\nmadloom: "leaf2": no answer\n\n'
+    (madloom.home / "pasted").write_text(before + sample.read_text())
+    assert madloom.output("snapshot", "--topology", "pasted") == sample.read_text()
+    wrong = re.sub("checksum=.*", "checksum=none", sample.read_text()).replace("\nnode", "\nknot", 1)
+    assert "bad:6: " in refusal(madloom, before + wrong)
+
+
 def test_version_1_opens_whole(madloom):
     """What is written back has all that the sample has, which is every key."""
     madloom.output("snapshot", "--topology", EVERY_KEY, "-o", "again")
@@ -223,7 +231,7 @@ def test_only_a_snapshot_can_be_compared_with(madloom, words):
 
 def moves(before, after):
     old, new = Snapshot(before).paths(), Snapshot(after).paths()
-    both = [(old[pair], new[pair]) for pair in old.keys() & new.keys()]
+    both = [(old.get(pair), new.get(pair)) for pair in old.keys() | new.keys()]
     return {"pairs": len(both),
             "moved": sum(bool(was and now and was != now) for was, now in both),
             "lost": sum(bool(was and not now) for was, now in both),
@@ -246,11 +254,111 @@ def test_diff_counts_the_paths_that_have_changed(madloom):
         result = madloom.call("routes", "--json", "--topology", after, "--diff", before)
         found, expected = json.loads(result.stdout), moves(before, after)
         assert expected[key] and result.status == (0 if before == after else 3)
-        assert {name: value if name == "pairs" else value["pairs"]
-                for name, value in found.items()} == expected
+        assert {name: found[name] if name == "pairs" else found[name]["pairs"]
+                for name in expected} == expected
+        assert (found["unknown"], found["gone_hosts"], found["new_hosts"]) == (
+            0, "" if after == whole else "host003", "host003" if before == cut else "")
     result = madloom.call("routes", "--topology", cut, "--diff", rerouted)
     hosts = "host[001-002,004-008]"
     assert f"no longer have a route\n  from  {hosts}\n  to    {hosts}\n" in result.stdout
+
+
+def test_diff_names_the_hosts_that_a_dead_leaf_cuts_off(madloom):
+    fabric = madloom.serve("--sm", "static")
+    before = take(fabric)
+    fabric.ctl("node", "down", "leaf2")
+    fabric.ctl("wait", "up")
+    result = fabric.start(MADLOOM, "routes", "--diff", before).finish()
+    assert result.status == 3
+    assert result.stdout.endswith(f"{8 * 7 - 6 * 5} of 56 pairs no longer have a route\n"
+                                  "  from  host[001-008]\n  to    host[001-008]\n"
+                                  "  gone  host[003-004]\n")
+
+
+@pytest.mark.parametrize("damage", [
+    "node mute leaf2", "node mute host003", "fault drop --at leaf2:0 --attr LinearForwardingTable",
+    "fault drop --at host003 --attr PortInfo"])
+def test_what_is_silent_is_neither_missing_nor_unchanged(madloom, damage):
+    fabric = madloom.serve("--sm", "static", "--sa")
+    before = take(fabric, "before")
+    fabric.ctl(*damage.split())
+    after = take(fabric, "after")
+    for first, second in [(before, after), (after, before)]:
+        result = madloom.call("routes", "--json", "--topology", second, "--diff", first)
+        found = json.loads(result.stdout)
+        assert result.status == 1 and found["unknown"] == 56 - found["pairs"] > 0
+        assert [found[key]["pairs"] for key in ("moved", "lost", "gained")] == [0, 0, 0]
+    assert "were not compared" in madloom.call("routes", "--topology", after, "--diff",
+                                               before).stdout
+    kinds = {kind for kind, _ in check_source(madloom, after, "--since", before).kinds}
+    assert kinds == {"silent_node"}
+    assert ("were silent" in madloom.call("topo", after).stderr) == ("mute" in damage)
+
+
+def test_a_dead_host_is_missing_although_another_is_silent(madloom):
+    fabric = madloom.serve("--sm", "static", "--sa")
+    before = take(fabric)
+    fabric.ctl("node", "mute", "host003")
+    fabric.ctl("node", "down", "host008")
+    assert list(check(fabric, "--since", before, *IMPATIENT).places("cabling")) == [
+        "host008 mlx5_0:1 - leaf4:2"]
+
+
+def test_snapshot_of_cabling_gets_no_invented_routes_or_counters(madloom):
+    madloom.output("snapshot", "--from", LAB, "-o", "cabling")
+    assert madloom.output("snapshot", "--topology", "cabling") == (
+        madloom.home / "cabling").read_text()
+    result = madloom.call("routes", "--topology", "cabling")
+    assert (result.status, result.stdout) == (1, "") and "no switch's" in result.stderr
+    assert len(check_source(madloom, "cabling").json["not_checked"]) == 2
+
+
+def test_what_the_simulator_has_made_up_is_marked(madloom, sample):
+    madloom.output("snapshot", "--topology", LAB, "-o", "simulated")
+    assert check_source(madloom, "simulated").kinds == check_source(madloom, LAB).kinds
+    for words in [("routes", "--topology", LAB), ("routes", "--topology", "simulated"),
+                  ("counters", "--topology", "simulated"),
+                  ("routes", "--topology", sample, "--diff", "simulated")]:
+        assert "the simulator's" in madloom.call(*words).stderr
+    for words in [("routes", "--topology", "fattree:4,2"), ("routes", "--topology", sample),
+                  ("counters", "--topology", sample)]:
+        assert "simulator" not in madloom.call(*words).stderr
+
+
+def test_snapshots_that_cannot_be_compared_draw_a_warning(madloom, sample):
+    older = Snapshot(sample)
+    older.fabric["time"] = 1000
+    older.write(madloom.home / "older")
+    assert "is newer" in madloom.call("check", "--topology", "older", "--since", sample).stderr
+    assert not madloom.call("check", "--topology", sample, "--since", "older").stderr
+    madloom.output("snapshot", "--anonymize", "--topology", sample, "-o", "anonymous")
+    for words in [("check", "--since"), ("routes", "--diff")]:
+        assert "anonymized" in madloom.call(*words, "anonymous", "--topology", "anonymous").stderr
+
+
+@pytest.mark.parametrize("words", [
+    "check --topology kept -o kept", "check --topology other --since kept --report ./kept",
+    "check --topology other --expect kept -o link", "check --topology other --ignore empty -o empty",
+    "check --topology other -o new --report new", "routes --topology other --diff kept -o kept",
+    "snapshot --from other kept -o kept", "snapshot --anonymize --topology kept -o kept",
+    "counters --topology kept -o kept", "topo kept -o kept", "topo other --diff kept --json -o kept",
+    "discover --topology other --node-name-map empty -o empty"])
+def test_no_result_replaces_what_it_was_made_of(madloom, sample, words):
+    for name in ("kept", "other"):
+        (madloom.home / name).write_text(sample.read_text())
+    (madloom.home / "link").symlink_to("kept")
+    (madloom.home / "empty").touch()
+    result = madloom.call(*words.split())
+    assert result.status == 2 and "the result would replace" in result.stderr
+    assert (madloom.home / "kept").read_text() == sample.read_text()
+    assert not (madloom.home / "empty").read_text()
+
+
+@pytest.mark.parametrize("words, cause", [
+    (["--host", "host002", "--topology"], "takes no --host"), (["-t"], "use --topology")])
+def test_option_that_does_not_fit_a_snapshot_is_refused(madloom, sample, words, cause):
+    result = madloom.call("check", *words, sample)
+    assert result.status == 2 and cause in result.stderr
 
 
 @pytest.mark.slow

@@ -126,7 +126,8 @@ def test_diff_lists_missing_new_moved_and_degraded_links(madloom):
     by_change = {entry["change"]: entry for entry in json.loads(result.stdout)["differences"]}
     assert result.status == 3
     assert by_change["missing_node"]["planned"]["node"] == "host012 mlx5_0"
-    assert list(by_change["moved"]["found"]["to"]) == ["node_guid", "node", "type", "id", "port"]
+    assert list(by_change["moved"]["found"]["to"]) == [
+        "node_guid", "node", "type", "id", "guid_assumed", "port"]
     assert by_change["new"]["planned"] is None
     assert [by_change["degraded"][side]["rate"] for side in ("planned", "found")] == [
         "4xHDR", "1xHDR"]

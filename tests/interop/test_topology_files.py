@@ -272,6 +272,8 @@ def sparse_file(madloom):
     (lambda madloom: write(madloom, "f", "".join(f'Ca 1 "{n}"\n' for n in range(200_001))),
      ":200001: too many nodes; the limit is 200000"),
     (lambda madloom: write(madloom, "f", gzip.compress(PAIR.encode())), "pipe it through zcat"),
+    (lambda madloom: write(madloom, "f", b"PK\3\4....xl/workbook.xml"), "save it as CSV"),
+    (lambda madloom: write(madloom, "f", "A,A port,B,B port\na,1,b,2\n"), "from, from_port, to"),
     (lambda madloom: write(madloom, "f", '{"format": "madloom-topology", "version": 2}'),
      "needs a newer madloom"),
     (lambda madloom: write(madloom, "f", '{"nodes": []}'), "JSON, but not a topology"),

@@ -186,6 +186,25 @@ def test_a_static_twin_keeps_its_lids_and_routes_anew_on_request(madloom, record
     assert lids(take(twin)).items() < lids(recorded).items()
 
 
+def test_paths_keep_the_sls_that_keep_their_routes_from_a_loop(madloom):
+    fabric = madloom.serve("-t", "torus:5x5", "--sm-arg=-Rdfsssp", "--sm-arg=-Q")
+    twin = madloom.serve("-t", take(fabric), "--sm", "none")
+    levels = [re.findall(r"sl\.+(\w+)", each.exec("saquery", "PR", "--slid", 1))
+              for each in (fabric, twin)]
+    assert len(set(levels[0])) > 1 and sorted(levels[0]) == sorted(levels[1])
+    assert check(twin).kinds == []
+
+
+def test_more_silent_links_than_a_switch_has_ports_draw_a_warning(madloom, recorded):
+    snapshot = Snapshot(recorded)
+    for name in ("leaf1", "leaf2"):
+        snapshot.node(name)["port-count"] = 140
+        snapshot.node(name)["port"] |= {
+            number: {"number": number, "state": 4, "silence": "timeout"} for number in range(5, 141)}
+    result = madloom.call("run", "-t", snapshot.write(madloom.home / "silent"), "--sm", "none", "true")
+    assert result.status == 0 and "272 silent links" in result.stderr
+
+
 def test_a_slow_link_stays_slow_until_its_cable_is_replaced(madloom, recorded):
     twin = madloom.serve("-t", recorded, "--sm", "static")
     for command in (["link", "down", "leaf2:3"], ["link", "up", "leaf2:3"], ["wait", "up"]):

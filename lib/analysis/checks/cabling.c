@@ -35,6 +35,25 @@ static bool is_on_both_sides(const struct diff *diff, enum side side, const stru
 	return diff->partners[side][node->index];
 }
 
+/* What is silent, or behind a node that is, has its own finding and need not be missing at all. */
+static bool may_be_there(const struct diff *diff, struct cable_end end)
+{
+	bool has_known_peer = false;
+
+	if (end.port)
+		return diff_is_hidden(diff, PLANNED, end);
+	for (end.port = 1; end.port <= end.node->port_count; end.port++) {
+		const struct state_node *peer = end.node->ports[end.port].peer;
+
+		if (!peer || !is_on_both_sides(diff, PLANNED, peer))
+			continue;
+		if (diff_is_hidden(diff, PLANNED, end))
+			return true;
+		has_known_peer = true;
+	}
+	return !has_known_peer && diff->has_silence[FOUND];
+}
+
 /* A node that is missing or new is shown at its first cable, and that stands for the others. */
 static void add_one_sided(struct checker *checker, const struct diff *diff, enum side side,
 			  struct port_of at)
@@ -58,7 +77,7 @@ static void add_difference(struct checker *checker, const struct diff *diff,
 	struct port_of is = port_of_end(difference->ends[FOUND]);
 	char names[2][BRIEF_NAME_MAX];
 
-	if (!was.node && !is.node)
+	if (!is.node && (!was.node || may_be_there(diff, difference->ends[PLANNED])))
 		return;
 	if (!was.node || !is.node)
 		add_one_sided(checker, diff, is.node ? FOUND : PLANNED, is.node ? is : was);

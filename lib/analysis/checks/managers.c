@@ -94,7 +94,7 @@ void check_no_sm(struct checker *checker)
 	const struct state *state = checker->state;
 	struct port_of master, own = { state->origin, state->origin_port };
 
-	if (checker->opts->is_stand_in || !own.node ||
+	if (checker->state->is_simulated || !own.node ||
 	    !record_part(own.node, own.port, PART_PORT_INFO) || find_masters(state, &master) ||
 	    sa_has_answered(state))
 		return;

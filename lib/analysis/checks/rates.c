@@ -37,6 +37,13 @@ static bool is_rated(struct port_of at)
 	       !is_aggregation_node(port->peer);
 }
 
+/* Most files do not say what a port supports, but none has only one lane. */
+static bool has_lost_lanes(struct port_of at, struct rate usual)
+{
+	return !record_part(at.node, at.port, PART_PORT_INFO) && port_at(at)->rate.lanes == 1 &&
+	       usual.lanes > 1;
+}
+
 static enum slowness rate_link(const struct rating *rating, struct port_of at, bool by_tier,
 			       struct rate *expected)
 {
@@ -47,7 +54,7 @@ static enum slowness rate_link(const struct rating *rating, struct port_of at, b
 	if (falls_short(at, false, expected))
 		return falls_short(at, true, &enabled) ? BELOW_SUPPORTED : BELOW_ENABLED;
 	if (shape_is_slow(rating->checker->shape, at.node, at.port, expected))
-		return BELOW_PEERS;
+		return has_lost_lanes(at, *expected) ? BELOW_SUPPORTED : BELOW_PEERS;
 	*expected = rating->in_tier[at.node->index][is_switch(port_at(at)->peer)];
 	return by_tier && expected->lanes && rate_compare(port_at(at)->rate, *expected) < 0 ?
 		       BELOW_PEERS :
@@ -166,7 +173,9 @@ static void check_links(const struct rating *rating)
 	add_links(rating, BELOW_PEERS);
 	conclude(
 		checker, SEVERITY_WARNING,
-		"One of its ends supports no more. If that is as planned, put it in an ignore file.",
+		record_part(checker->state->nodes[0], 0, PART_NODE_INFO) ?
+			"One of its ends supports no more. If that is as planned, put it in an ignore file." :
+			"The file does not say what its ends support. If both support more, reseat the cable; else put it in an ignore file.",
 		"%zu %s slower than others at the same switch",
 		COUNTED(site_count(checker), "link is", "links are"));
 }

@@ -67,7 +67,7 @@ static void check_unicast_loop(struct checker *checker, const struct credit_loop
 
 void check_loops(struct checker *checker)
 {
-	if (!checker->routes || checker->opts->is_stand_in)
+	if (!checker->routes || checker->state->is_simulated)
 		return;
 	if (checker->routes->loop.length)
 		check_unicast_loop(checker, &checker->routes->loop);

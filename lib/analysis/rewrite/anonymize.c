@@ -138,6 +138,7 @@ bool topology_anonymize(struct topology *topology)
 	disguise_all(&disguise, &topology->state);
 	is_done = !disguise.guids.lacks_memory && !disguise.names.lacks_memory;
 	if (is_done) {
+		topology->state.is_anonymized = true;
 		sort_ranking(&disguise.guids);
 		sort_ranking(&disguise.names);
 		disguise_all(&disguise, &topology->state);

@@ -125,6 +125,8 @@ static void take_context(struct topology *topology, const struct merge_input *in
 	struct state *state = &topology->state;
 
 	state->time = state->time ?: given->time;
+	state->is_simulated |= given->is_simulated;
+	state->is_anonymized |= given->is_anonymized;
 	topology->has_inferred_nodes |= input->topology->has_inferred_nodes;
 	if (state->origin || !given->origin)
 		return;

@@ -120,7 +120,7 @@ static int match_names(const struct addition *addition, const struct merge_input
 
 		if (!own || !(goes_by_name(own) || merged->node.guid_assumed))
 			continue;
-		/* The ids of nodes that iblinkinfo does not list are mere numbers. */
+		/* The ids of nodes that iblinkinfo does not list say only where they are. */
 		if (input->topology->has_inferred_nodes &&
 		    !span_equal(visible_description(own), visible_description(&merged->node)))
 			continue;
@@ -268,6 +268,12 @@ static int merge_node(const struct addition *addition, const struct state_node *
 		       merged_claim(&addition->merger->node_guids, known->guid, merged);
 }
 
+/* Most files have no LMCs, so their 0 says nothing. */
+static bool knows_lmc(const struct state_node *node, unsigned number)
+{
+	return node->ports[number].lmc || record_part(node, number, PART_PORT_INFO);
+}
+
 static int merge_address(const struct addition *addition, const struct state_node *node,
 			 unsigned number)
 {
@@ -289,6 +295,10 @@ static int merge_address(const struct addition *addition, const struct state_nod
 		return contradict(addition, place_of(node, number), merged->places[own].lid,
 				  "\"%s\" has LID %u, but LID %u", node->description, port->lid,
 				  known->lid);
+	if (knows_lmc(node, number) && knows_lmc(&merged->node, own) && port->lmc != known->lmc)
+		return contradict(addition, place_of(node, number), merged->places[own].lid,
+				  "\"%s\" has LMC %u, but LMC %u", node->description, port->lmc,
+				  known->lmc);
 	if (is_real || !known->guid) {
 		known->guid = port->guid;
 		known->guid_assumed = !is_real;
@@ -330,14 +340,18 @@ static char *link_saying(const struct state_port *port, char text[SAYING_MAX])
 	if (port->peer)
 		snprintf(text, SAYING_MAX, "leads to \"%s\":%u%s", port->peer->description,
 			 port->peer_port, guid);
+	else if (port->silence == -ENOTUNIQ)
+		snprintf(text, SAYING_MAX, "leads to a node that has another's GUID");
 	else
 		snprintf(text, SAYING_MAX, "is down");
 	return text;
 }
 
-static bool is_down(const struct state_port *port)
+/* A peer that another file gives would hide the fault. */
+static bool has_no_peer(const struct state_port *port)
 {
-	return !port->peer && port->has_info && port->state == MDL_PORT_DOWN;
+	return !port->peer &&
+	       (port->silence == -ENOTUNIQ || (port->has_info && port->state == MDL_PORT_DOWN));
 }
 
 /* Not every tool can tell FDR10 from QDR. */
@@ -357,7 +371,7 @@ static int compare_link(const struct addition *addition, struct position here,
 
 	if ((known->peer && far.node &&
 	     (known->peer != far.node || known->peer_port != far.port)) ||
-	    (known->peer && is_down(port)) || (far.node && is_down(known)))
+	    (known->peer && has_no_peer(port)) || (far.node && has_no_peer(known)))
 		return contradict(addition, here, there, "\"%s\":%u %s, but %s", name, end.port,
 				  link_saying(port, own), link_saying(known, other));
 	if (known->peer && far.node && state_rate_is_known(port) && state_rate_is_known(known) &&

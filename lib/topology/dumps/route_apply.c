@@ -20,6 +20,7 @@ struct fitting {
 	struct route_dump *dump;
 	struct topology *topology;
 	struct log *log;
+	bool lacks_memory;
 	/* By LID, the end port that has it by the cabling, and that the routes lead to. */
 	struct cable_end holders[LID_COUNT], targets[LID_COUNT];
 	struct {
@@ -87,6 +88,7 @@ static void adopt_node_guid(struct fitting *fitting, struct state_node *node, ui
 	if (!guid || (other && other != node))
 		return;
 	entry = index_get_guid(fitting->topology, guid);
+	fitting->lacks_memory |= !entry;
 	if (!entry)
 		return;
 	entry->node = node;
@@ -133,27 +135,51 @@ static void find_switch(struct fitting *fitting, struct dumped_table *table)
 		adopt_node_guid(fitting, node, table->guid);
 }
 
-/* The file that had given @node the entry that @table contradicts. */
-static struct position place_of_earlier(const struct fitting *fitting,
-					const struct dumped_table *table, size_t lid)
+static bool has_route(const uint8_t *ports, size_t count, size_t lid)
 {
-	for (const struct dumped_table *other = fitting->dump->first; other != table;
-	     other = other->next)
-		if (other->node == table->node && other->is_multicast == table->is_multicast &&
-		    (other->is_multicast || (lid < other->count && other->ports[lid] != NO_ROUTE)))
+	return lid < count && ports[lid] != NO_ROUTE;
+}
+
+/* The file that has the entry that @table contradicts. */
+static struct position place_of_other(const struct fitting *fitting,
+				      const struct dumped_table *table, size_t lid)
+{
+	for_each_table(other, fitting->dump)
+		if (other != table && other->node == table->node &&
+		    other->is_multicast == table->is_multicast &&
+		    (other->is_multicast || has_route(other->ports, other->count, lid)))
 			return other->at;
 	return node_entry(table->node)->at;
 }
 
 static int refuse_table(struct fitting *fitting, const struct dumped_table *table, size_t lid)
 {
-	struct position earlier = place_of_earlier(fitting, table, lid);
+	struct position earlier = place_of_other(fitting, table, lid);
 
 	return log_failure(fitting->log, -EINVAL,
 			   "%s:%u: \"%s\" routes LID 0x%04zx otherwise than at %s:%u; "
 			   "were they saved at different times?",
 			   table->at.file, table->at.line, table->node->description, lid,
 			   earlier.file, earlier.line);
+}
+
+/*
+ * A route that is missing is a fault, which another file must not mend. A survey's table is whole,
+ * and is compared before the others @are_applied to it. A dump's is whole within its range.
+ */
+static int compare_gaps(struct fitting *fitting, const struct dumped_table *table, bool are_applied)
+{
+	const struct blob *routes = table->node ? record_part(table->node, 0, PART_ROUTES) : NULL;
+
+	if (!routes || table->is_multicast ||
+	    !(are_applied || record_part(table->node, 0, PART_SWITCH_INFO)))
+		return 0;
+	for (size_t lid = table->first; lid < table->end; lid++)
+		if (fitting->holders[lid].node &&
+		    has_route(table->ports, table->count, lid) !=
+			    has_route(routes->bytes, routes->size, lid))
+			return refuse_table(fitting, table, lid);
+	return 0;
 }
 
 static int apply_unicast(struct fitting *fitting, const struct dumped_table *table)
@@ -266,6 +292,7 @@ static struct cable_end find_owner(struct fitting *fitting, size_t lid)
 		return end;
 	/* A made-up GUID of another port may happen to be this one. */
 	entry = end.node ? NULL : index_get_guid(fitting->topology, owner->guid);
+	fitting->lacks_memory |= !end.node && !entry;
 	if (entry) {
 		if (likely.node->guid_assumed)
 			adopt_node_guid(fitting, likely.node, owner->guid);
@@ -370,21 +397,24 @@ static int fit(struct fitting *fitting)
 		find_holders(fitting, state->nodes[i]);
 	/* A table that names its switch lets others find it by its GUID. */
 	for (unsigned pass = 0; pass < 2; pass++)
-		for (struct dumped_table *table = fitting->dump->first; table; table = table->next)
+		for_each_table(table, fitting->dump)
 			if (!table->node)
 				find_switch(fitting, table);
-	for (struct dumped_table *table = fitting->dump->first; table && !error;
-	     table = table->next) {
+	for_each_table(table, fitting->dump) {
 		has_switch |= table->node != NULL;
-		error = apply_table(fitting, table);
+		error = error ?: compare_gaps(fitting, table, false);
 	}
+	for_each_table(table, fitting->dump)
+		error = error ?: apply_table(fitting, table);
+	for_each_table(table, fitting->dump)
+		error = error ?: compare_gaps(fitting, table, true);
 	if (!has_switch)
 		return log_failure(fitting->log, -EINVAL,
 				   "%s, nor one for any other; are the files of one fabric?",
 				   fitting->misfits[UNKNOWN_SWITCH].first);
 	if (!error)
 		settle_owners(fitting);
-	return error;
+	return fitting->lacks_memory ? -ENOMEM : error;
 }
 
 int route_dump_apply(struct route_dump *dump, struct topology *topology, struct log *log)

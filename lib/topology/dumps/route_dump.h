@@ -17,7 +17,8 @@ struct dumped_table {
 	char description[DESCRIPTION_MAX + 1]; /* empty if the file has none */
 	bool is_multicast;
 	size_t count, capacity;
-	uint8_t *ports; /* for each LID, or NO_ROUTE */
+	uint8_t *ports;	   /* for each LID, or NO_ROUTE */
+	size_t first, end; /* the LIDs that have no route if it lists none, by its heading */
 	struct dumped_group *groups;
 	struct state_node *node; /* for route_dump_apply() */
 };
@@ -35,6 +36,10 @@ struct route_dump {
 	struct lid_owner *owners; /* by LID; NULL until a route names one */
 	size_t bytes;
 };
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares @each */
+#define for_each_table(each, dump) \
+	for (struct dumped_table *each = (dump)->first; each; each = each->next)
 
 /*
  * Adds the output of ibroute or dump_fts, or an opensm-lfts.dump, .fdbs or .mcfdbs. Fails as

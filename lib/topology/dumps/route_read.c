@@ -157,6 +157,9 @@ static int keep_route(struct route_reader *reader, size_t lid, uint8_t port)
 	}
 	table->ports[lid] = port;
 	table->count = lid + 1;
+	/* A .fdbs has no range, but lists every LID. */
+	if (reader->heading.layout == LAYOUT_FDBS)
+		table->end = table->count;
 	return 0;
 }
 
@@ -302,6 +305,7 @@ static int end_table(struct route_reader *reader, uint32_t count, struct span li
 {
 	enum { LIDS_IN_A_BLOCK = 64 };
 	const struct heading heading = reader->heading;
+	struct dumped_table *table = reader->dump->last;
 	bool is_of_lines = scan_literal(&line, "valid");
 
 	if (!(scan_literal(&line, "lids") || scan_literal(&line, "mlids")) ||
@@ -311,11 +315,16 @@ static int end_table(struct route_reader *reader, uint32_t count, struct span li
 		return builder_refuse(reader->builder,
 				      "the table from line %u has %u LIDs, not %u; "
 				      "were lines lost?",
-				      reader->dump->last->at.line, reader->rows, count);
+				      table->at.line, reader->rows, count);
 	reader->heading.layout = LAYOUT_NONE;
-	if (heading.layout == LAYOUT_UNICAST && heading.top && !(heading.top % LIDS_IN_A_BLOCK) &&
-	    reader->dump->last->count <= heading.top)
+	if (heading.layout != LAYOUT_UNICAST)
+		return 0;
+	table->first = heading.first;
+	table->end = least(heading.top, MDL_LID_UNICAST_MAX) + 1;
+	if (heading.top && !(heading.top % LIDS_IN_A_BLOCK) && table->count <= heading.top) {
 		builder_doubt(reader->builder, DOUBT_TOP_LID_OMITTED);
+		table->end--;
+	}
 	return 0;
 }
 

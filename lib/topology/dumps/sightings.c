@@ -1,6 +1,7 @@
 #include "topology/dumps/sightings.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,7 +11,7 @@ struct seen_node {
 	uint64_t key;
 	struct node_spec spec;
 	uint32_t highest_port;
-	unsigned line;
+	const struct sighting *first;
 	bool is_listed; /* it is the near end of some line */
 	struct state_node *node;
 	UT_hash_handle hh;
@@ -64,16 +65,16 @@ static struct seen_node *node_of(struct seen_node *nodes, const struct seen_end 
 	return node;
 }
 
-static int note_node(struct seen_node **nodes, const struct seen_end *end, unsigned line,
-		     bool is_near)
+static int note_node(struct seen_node **nodes, const struct sighting *seen, bool is_near)
 {
+	const struct seen_end *end = is_near ? &seen->near : &seen->far;
 	struct seen_node *node = node_of(*nodes, end);
 
 	if (!node) {
 		node = calloc(1, sizeof(*node));
 		if (!node)
 			return -ENOMEM;
-		*node = (struct seen_node){ end->key, end->spec, .line = line };
+		*node = (struct seen_node){ end->key, end->spec, .first = seen };
 		HASH_ADD(hh, *nodes, key, sizeof(node->key), node);
 		if (!node->hh.tbl) {
 			free(node);
@@ -94,16 +95,18 @@ static int note_node(struct seen_node **nodes, const struct seen_end *end, unsig
 
 static int add_seen_node(struct builder *builder, struct seen_node *seen)
 {
-	char id[sizeof("unlisted-4294967295")];
+	char id[sizeof("unlisted-0123456789abcdef-4294967295")];
 	struct node_spec spec = seen->spec;
 
 	if (!spec.port_count)
 		spec.port_count = seen->highest_port;
+	/* By its place, so that it has the same id in another day's file. */
 	if (!spec.guid) {
-		snprintf(id, sizeof(id), "unlisted-%u", builder->topology->state.node_count + 1);
+		snprintf(id, sizeof(id), "unlisted-%016" PRIx64 "-%u", seen->first->near.port_guid,
+			 seen->first->near.port);
 		spec.id = span_of(id);
 	}
-	builder->at.line = seen->line;
+	builder->at.line = seen->first->line;
 	return builder_add_node(builder, &spec, &seen->node);
 }
 
@@ -181,10 +184,10 @@ int sightings_build(const struct sightings *sightings, struct builder *builder)
 	int error = 0;
 
 	for_each_sighting(seen, sightings)
-		error = error ?: note_node(&nodes, &seen->near, seen->line, true);
+		error = error ?: note_node(&nodes, seen, true);
 	for_each_sighting(seen, sightings)
 		if (seen->far.port)
-			error = error ?: note_node(&nodes, &seen->far, seen->line, false);
+			error = error ?: note_node(&nodes, seen, false);
 	for (struct seen_node *node = nodes; node && !error; node = node->hh.next)
 		error = add_seen_node(builder, node);
 	for_each_sighting(seen, sightings)

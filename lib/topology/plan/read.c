@@ -13,7 +13,7 @@
 #include "topology/plan/names.h"
 #include "topology/plan/plan.h"
 
-enum { AGGREGATION_DEVICE = 0xcf09, ADAPTER_USUAL_PORTS = 2, HOST_USUAL_PORTS = 8 };
+enum { ADAPTER_USUAL_PORTS = 2, HOST_USUAL_PORTS = 8 };
 
 struct planned {
 	struct planned *next;
@@ -300,8 +300,6 @@ static int add_node(struct builder *builder, struct planned *planned)
 
 	if (!planned->guid)
 		spec.id = span_of(*planned->id ? planned->id : planned->name);
-	if (describes_aggregation_node(planned->name))
-		spec.device_id = AGGREGATION_DEVICE;
 	builder->at = planned->at;
 	error = builder_add_node(builder, &spec, &planned->node);
 	if (error)

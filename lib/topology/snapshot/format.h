@@ -10,6 +10,9 @@
 #define SNAPSHOT_MARK "madloom-snapshot"
 enum { SNAPSHOT_VERSION = 1 };
 
+/* Of all parts. A short file can repeat a long table many times; a full subnet's take a fifth. */
+#define SNAPSHOT_MOST_BYTES ((size_t)1 << 30)
+
 extern const struct part_format {
 	const char *key;
 	uint32_t least, most; /* bytes */

@@ -7,8 +7,7 @@
 #include "topology/lines.h"
 #include "topology/snapshot/entry.h"
 
-/* A short file can repeat a long table many times. A full subnet's take a fifth of this. */
-#define MOST_BYTES ((size_t)1 << 30)
+enum { MOST_LINES_BEFORE = 100 };
 
 /* A cable, which is laid once its far node has been read. */
 struct lead {
@@ -35,13 +34,26 @@ struct snapshot_reader {
 	size_t bytes;
 };
 
+/* Takes a prompt or warnings off @text. Returns the number of the line with the mark, or 0. */
+static unsigned skip_to_mark(struct span *text)
+{
+	for (unsigned number = 1; text->length && number <= MOST_LINES_BEFORE; number++) {
+		struct span line = *text, rest = span_split(&line, '\n');
+
+		line = line_first(&line);
+		if (scan_literal(&line, SNAPSHOT_MARK))
+			return number;
+		*text = rest;
+	}
+	return 0;
+}
+
 bool is_snapshot(struct span text)
 {
 	bool is_cut_in_mark = text.length && text.length < strlen(SNAPSHOT_MARK) &&
 			      !memcmp(text.start, SNAPSHOT_MARK, text.length);
-	struct span line = line_first(&text);
 
-	return is_cut_in_mark || scan_literal(&line, SNAPSHOT_MARK);
+	return is_cut_in_mark || skip_to_mark(&text);
 }
 
 static int read_part(struct snapshot_reader *reader, unsigned port, enum part part,
@@ -55,10 +67,10 @@ static int read_part(struct snapshot_reader *reader, unsigned port, enum part pa
 		return builder_refuse(reader->builder, "%s is malformed, or has the wrong size",
 				      format->key);
 	reader->bytes += (size_t)size;
-	if (reader->bytes > MOST_BYTES)
+	if (reader->bytes > SNAPSHOT_MOST_BYTES)
 		return builder_refuse(reader->builder,
 				      "its tables are too large; the limit is %zu MB",
-				      MOST_BYTES >> 20);
+				      SNAPSHOT_MOST_BYTES >> 20);
 	reader->last[part] = record_keep(reader->node, port, part,
 					 last ? last->bytes : reader->buffer, (size_t)size);
 	return reader->last[part] ? 0 : -ENOMEM;
@@ -218,7 +230,9 @@ static int read_port(struct snapshot_reader *reader)
 	reader->next_port = number + 1;
 	port = &node->ports[number];
 	if (state_is_switch(node) == !number) {
-		port->guid = take_integer(entry, "guid", UINT64_MAX);
+		port->guid = take_integer(entry, "assumed-guid", UINT64_MAX);
+		port->guid_assumed = port->guid;
+		port->guid = port->guid ?: take_integer(entry, "guid", UINT64_MAX);
 		port->lid = (uint16_t)take_integer(entry, "lid", UINT16_MAX);
 		port->lmc = (uint8_t)take_integer(entry, "lmc", MOST_LMC);
 	}
@@ -231,10 +245,15 @@ static int read_port(struct snapshot_reader *reader)
 
 static int read_fabric(struct snapshot_reader *reader)
 {
-	reader->builder->topology->state.time =
-		(int64_t)take_integer(&reader->entry, "time", UINT32_MAX * UINT64_C(16));
-	reader->origin = take_place(&reader->entry, "origin", &reader->origin_port);
-	return entry_end(&reader->entry);
+	struct topology *topology = reader->builder->topology;
+	struct entry *entry = &reader->entry;
+
+	topology->state.time = (int64_t)take_integer(entry, "time", UINT32_MAX * UINT64_C(16));
+	topology->state.is_simulated = take_integer(entry, "simulated", 1);
+	topology->state.is_anonymized = take_integer(entry, "anonymized", 1);
+	topology->has_inferred_nodes = take_integer(entry, "inferred-nodes", 1);
+	reader->origin = take_place(entry, "origin", &reader->origin_port);
+	return entry_end(entry);
 }
 
 static int read_entries(struct snapshot_reader *reader, struct span text)
@@ -316,7 +335,6 @@ static int check_version(struct builder *builder, struct span text)
 	struct span line = line_first(&text);
 	uint32_t version;
 
-	builder->at.line = 1;
 	scan_literal(&line, SNAPSHOT_MARK);
 	if (!scan_decimal(&line, &version) || line.length || !version)
 		return builder_refuse(builder,
@@ -331,10 +349,12 @@ static int check_version(struct builder *builder, struct span text)
 
 int snapshot_read(struct builder *builder, struct span text)
 {
-	struct snapshot_reader reader = { builder,
-					  .entry = { .builder = builder, .next_line = 2 } };
-	int error = check_version(builder, text) ?: verify(builder, &text);
+	struct snapshot_reader reader = { builder, .entry.builder = builder };
+	int error;
 
+	builder->at.line = skip_to_mark(&text) ?: 1;
+	reader.entry.next_line = builder->at.line + 1;
+	error = check_version(builder, text) ?: verify(builder, &text);
 	if (error)
 		return error;
 	builder->as_found = builder->topology->state.is_recorded = true;
