@@ -195,13 +195,12 @@ static bool names_port(const struct ignores *entry, const struct topology *topol
 bool ignores_match(const struct ignores *ignores, enum finding_kind kind,
 		   const struct topology *topology, const struct state_node *node, int port)
 {
-	const struct state_port *link = port > 0 ? &node->ports[port] : NULL;
+	const struct state_node *peer = port > 0 ? node->ports[port].peer : NULL;
 
 	for (const struct ignores *entry = ignores; entry; entry = entry->next)
 		if ((entry->kinds >> kind & 1) &&
 		    (names_port(entry, topology, node, port) ||
-		     (link && link->peer &&
-		      names_port(entry, topology, link->peer, link->peer_port))))
+		     (peer && names_port(entry, topology, peer, node->ports[port].peer_port))))
 			return true;
 	return false;
 }

@@ -127,7 +127,7 @@ static bool write_routes(const struct router *router, size_t rank, const uint16_
 			ports[lid - first] = router->last_hops[lid].port;
 	for (unsigned lid = first; lid < end; lid += BLOCK_LIDS)
 		if (port_table_write(seeker->node->ports, TABLE_FORWARDING, lid,
-				     ports + lid - first, least(end - lid, BLOCK_LIDS)) < 0)
+				     ports + (lid - first), least(end - lid, BLOCK_LIDS)) < 0)
 			return false;
 	return true;
 }

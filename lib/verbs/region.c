@@ -97,8 +97,7 @@ bool segments_check(const struct object *pd, const struct segments *segments, un
 	return true;
 }
 
-/* The part of @segment that has up to @size bytes from *@offset on, which moves past the segment.
- */
+/* The part of @segment with up to @size bytes from *@offset on, which moves past the segment. */
 static struct segment clip(struct segment segment, uint64_t *offset, size_t size)
 {
 	uint32_t skipped = (uint32_t)least(*offset, segment.length);

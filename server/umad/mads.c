@@ -119,8 +119,7 @@ static int send_mad(struct agent_slot *slot, struct mdl_mad *mad,
 		(struct written){ *header, is_answering, mad->size > MDL_MAD_SIZE ? mad->size : 0 };
 	mad->peer = umad_header_address(header);
 	id = request_start(slot->agent, mad, &request, HERE);
-	/* A virtual function's driver has no agent for a local SMP, and no right to send another.
-	 */
+	/* A virtual function has no agent for a local SMP, and no right to send another. */
 	if (id == -EPROTONOSUPPORT)
 		return is_local || slot->file->client.at->node->device_type == DEVICE_VIRTUAL_GRH ?
 			       -EINVAL :

@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from support import multicast, stock
+from support.findings import Verdict
 from support.paths import LAB, MADLOOM, REAL_TOPOLOGIES
 from support.processes import wait_for
 from support.snapshots import Snapshot, take
@@ -105,7 +106,7 @@ def changed(madloom, name, change):
 
 def findings(madloom, source):
     result = madloom.call("check", "--topology", source, "--json")
-    return sorted((each["kind"], each["severity"]) for each in json.loads(result.stdout)["findings"])
+    return sorted(Verdict(result).kinds)
 
 
 def on_twin(madloom, script):

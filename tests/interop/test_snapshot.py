@@ -184,8 +184,8 @@ def test_a_prompt_or_a_warning_before_it_is_skipped(madloom, sample):
     before = '$ madloom snapshot\nmadloom: "leaf2": no answer\n\n'
     (madloom.home / "pasted").write_text(before + sample.read_text())
     assert madloom.output("snapshot", "--topology", "pasted") == sample.read_text()
-    wrong = re.sub("checksum=.*", "checksum=none", sample.read_text()).replace("\nnode", "\nknot", 1)
-    assert "bad:6: " in refusal(madloom, before + wrong)
+    text = re.sub("checksum=.*", "checksum=none", sample.read_text())
+    assert "bad:6: " in refusal(madloom, before + text.replace("\nnode", "\nknot", 1))
 
 
 def test_version_1_opens_whole(madloom):
@@ -338,10 +338,12 @@ def test_snapshots_that_cannot_be_compared_draw_a_warning(madloom, sample):
 
 @pytest.mark.parametrize("words", [
     "check --topology kept -o kept", "check --topology other --since kept --report ./kept",
-    "check --topology other --expect kept -o link", "check --topology other --ignore empty -o empty",
+    "check --topology other --expect kept -o link",
+    "check --topology other --ignore empty -o empty",
     "check --topology other -o new --report new", "routes --topology other --diff kept -o kept",
     "snapshot --from other kept -o kept", "snapshot --anonymize --topology kept -o kept",
-    "counters --topology kept -o kept", "topo kept -o kept", "topo other --diff kept --json -o kept",
+    "counters --topology kept -o kept", "topo kept -o kept",
+    "topo other --diff kept --json -o kept",
     "discover --topology other --node-name-map empty -o empty"])
 def test_no_result_replaces_what_it_was_made_of(madloom, sample, words):
     for name in ("kept", "other"):

@@ -200,8 +200,10 @@ def test_more_silent_links_than_a_switch_has_ports_draw_a_warning(madloom, recor
     for name in ("leaf1", "leaf2"):
         snapshot.node(name)["port-count"] = 140
         snapshot.node(name)["port"] |= {
-            number: {"number": number, "state": 4, "silence": "timeout"} for number in range(5, 141)}
-    result = madloom.call("run", "-t", snapshot.write(madloom.home / "silent"), "--sm", "none", "true")
+            number: {"number": number, "state": 4, "silence": "timeout"}
+            for number in range(5, 141)}
+    snapshot.write(madloom.home / "silent")
+    result = madloom.call("run", "-t", "silent", "--sm", "none", "true")
     assert result.status == 0 and "272 silent links" in result.stderr
 
 

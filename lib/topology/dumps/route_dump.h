@@ -37,9 +37,10 @@ struct route_dump {
 	size_t bytes;
 };
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares @each */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares @each */
 #define for_each_table(each, dump) \
 	for (struct dumped_table *each = (dump)->first; each; each = each->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /*
  * Adds the output of ibroute or dump_fts, or an opensm-lfts.dump, .fdbs or .mcfdbs. Fails as
