@@ -277,7 +277,8 @@ static void mark_changes(struct folding *folding, const struct diff *diff)
 	folding->shows_changed_hosts = hosts <= MOST_HOSTS;
 }
 
-/* Too many missing switches share a box for each tier. Too many hosts are told of by their cables.
+/*
+ * Too many missing switches share a box for each tier. Too many hosts are told of by their cables.
  */
 static void place_missing(struct folding *folding, const struct shape *planned)
 {

@@ -75,7 +75,8 @@ struct open_request {
 /* If a descriptor is attached, its number is to be the response's first word. */
 struct command_reply {
 	uint64_t address; /* where the response goes */
-	/* Even after a failure: the caller is to take the bell of its descriptor, or of the other.
+	/*
+	 * Even after a failure: the caller is to take the bell of its descriptor, or of the other.
 	 */
 	uint32_t takes_bell, takes_other_bell;
 };

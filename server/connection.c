@@ -129,7 +129,8 @@ static bool obey(struct connection *connection, struct record *record)
 		connection_reply(connection, 0, "");
 		return false;
 	case RECORD_COMMAND:
-		/* It has given up, as on a server that was suspended, and has said that it failed.
+		/*
+		 * It has given up, as on a server that was suspended, and has said that it failed.
 		 */
 		return !has_hung_up(connection) && run_command(connection, record);
 	default:

@@ -35,7 +35,8 @@ struct server {
 	struct timer refresh;
 	struct table shown_devices; /* by node index */
 
-	/* Of rdma_cm: its ports by their index, its handles, and the ids that have a port number.
+	/*
+	 * Of rdma_cm: its ports by their index, its handles, and the ids that have a port number.
 	 */
 	struct table cm_ports, cm_handles, cm_bindings;
 	uint32_t last_cm_handle;

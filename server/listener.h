@@ -1,4 +1,5 @@
-/* Looks at the shared memory of the clients that were just active, once in each turn of the loop.
+/*
+ * Looks at the shared memory of the clients that were just active, once in each turn of the loop.
  */
 #ifndef SERVER_LISTENER_H
 #define SERVER_LISTENER_H
@@ -13,7 +14,8 @@ struct listener {
 	uint64_t active_at;
 	/* Returns whether there was anything to do. */
 	bool (*attend)(struct listener *listener, uint64_t now);
-	/* Tells the client to kick from now on. Returns false if it must be listened to after all.
+	/*
+	 * Tells the client to kick from now on. Returns false if it must be listened to after all.
 	 */
 	bool (*nap)(struct listener *listener);
 };

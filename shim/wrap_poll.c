@@ -77,7 +77,8 @@ static struct glance spin(const struct wait *wait)
 	uint64_t began = now(), time = began;
 	struct glance seen = { .is_enough = true };
 
-	/* A thread that only receives, as OpenSM has one, would keep the core from those that work.
+	/*
+	 * A thread that only receives, as OpenSM has one, would keep the core from those that work.
 	 */
 	if (!umad_thread_has_written() || !spin_may_begin(&history, began))
 		return seen;

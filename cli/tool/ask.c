@@ -112,7 +112,8 @@ int ask_whether_sa_runs(struct tool *tool, int timeout_ms)
 
 	if (result || tool->options.topology)
 		return result ? result : -EHOSTUNREACH;
-	/* The host of an SM that is gone refuses a Get at once, but leaves a GetTable unanswered.
+	/*
+	 * The host of an SM that is gone refuses a Get at once, but leaves a GetTable unanswered.
 	 */
 	result = ask_sa(
 		tool, (struct mdl_query_opts){ .attribute = MDL_ATTR_CLASS_PORT_INFO,

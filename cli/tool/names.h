@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* These start from NULL. Reading replaces the names, says what failed and returns an exit status.
+/*
+ * These start from NULL. Reading replaces the names, says what failed and returns an exit status.
  */
 struct name;
 int names_read(struct name **names, const char *path);

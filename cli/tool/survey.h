@@ -17,7 +17,8 @@ struct survey {
 
 /* These say what failed, and return an exit status. survey_close() must follow the open. */
 int survey_open(struct survey *survey, struct tool *tool, uint16_t flags);
-/* @start is mdl_survey_discover() or mdl_survey_sweep(). What it has found is kept on failure too.
+/*
+ * @start is mdl_survey_discover() or mdl_survey_sweep(). What it has found is kept on failure too.
  */
 int survey_run(struct survey *survey, int (*start)(struct mdl_survey *));
 /* Likewise for a run that the caller has tried to start. */

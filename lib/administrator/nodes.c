@@ -80,7 +80,8 @@ static bool add_port_info(struct question *question, struct node_port *port)
 	return !record_matches(question, record, mask) || answer_add(question, record);
 }
 
-/* Offers each port that a known end port with the LID in @field serves, until @add has had enough.
+/*
+ * Offers each port that a known end port with the LID in @field serves, until @add has had enough.
  */
 static void offer_ports(struct question *question, enum mdl_field field,
 			bool (*add)(struct question *question, struct node_port *port))

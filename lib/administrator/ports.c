@@ -89,7 +89,8 @@ static void tell_of(struct sa *sa, enum mdl_trap trap, const struct known_ports 
 			subscribers_drop_port(sa, each->port);
 			groups_drop_port(sa, each->port);
 		} else if (!node_is_switch(each->port->node)) {
-			/* If it was cut off further away, nothing else tells it what it has lost.
+			/*
+			 * If it was cut off further away, nothing else tells it what it has lost.
 			 */
 			port_changed(each->port, CHANGED_REREGISTER);
 		}

@@ -59,7 +59,8 @@ static inline uint64_t wanted(const struct question *question, enum mdl_field fi
 	return mdl_field_get(question->wanted, field);
 }
 
-/* requests.c: turns @mad into its response, and returns the status; or -1 if there is to be none.
+/*
+ * requests.c: turns @mad into its response, and returns the status; or -1 if there is to be none.
  */
 int sa_answer(struct sa *sa, struct mdl_mad *mad);
 
@@ -82,7 +83,8 @@ uint64_t rate_rank(uint64_t code);
 bool choice_is_valid(const struct question *question, struct choice choice);
 /* Whether the code @offered is as the question selects. */
 bool choice_accepts(const struct question *question, struct choice choice, uint64_t offered);
-/* The best code up to @best that it accepts, or -1. As OpenSM, it lowers no rate to match exactly.
+/*
+ * The best code up to @best that it accepts, or -1. As OpenSM, it lowers no rate to match exactly.
  */
 int choice_make(const struct question *question, struct choice choice, unsigned best);
 

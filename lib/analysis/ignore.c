@@ -79,7 +79,8 @@ static int take_port(struct span *name)
 	return (int)least(port, STATE_MAX_PORTS + 1);
 }
 
-/* Takes *, or kinds with commas between them, off @line. Returns 0 if its first @word is neither.
+/*
+ * Takes *, or kinds with commas between them, off @line. Returns 0 if its first @word is neither.
  */
 static uint32_t take_kinds(struct span *line, struct span *word)
 {

@@ -78,7 +78,8 @@ void path_follow(struct packet_path *path, struct port_of from, struct port_of t
 /* For each switch, the port that is nearest to the origin. NULL without memory. */
 uint8_t *directed_routes_find(const struct state *state);
 
-/* As "0,1,17": to the agent at a port, or with @beyond to its neighbour's. Empty if there is none.
+/*
+ * As "0,1,17": to the agent at a port, or with @beyond to its neighbour's. Empty if there is none.
  */
 enum { DIRECTED_ROUTE_MAX = 4 * (MDL_HOPS_MAX + 1) };
 char *directed_route_name(const struct state *state, const uint8_t *uplinks, struct port_of to,

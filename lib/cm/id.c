@@ -38,7 +38,8 @@ void id_send(struct cm_id *id)
 	mad->wire->tid = htobe64(id->tid);
 	memcpy(mdl_mad_data(mad), id->message, CM_DATA_SIZE);
 	mad->peer = id->peer;
-	/* Only an address that the port can never send to is refused, and then the id stays mute.
+	/*
+	 * Only an address that the port can never send to is refused, and then the id stays mute.
 	 */
 	id->buffer = NULL;
 	mad_take_from_user(mad, HERE);

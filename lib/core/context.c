@@ -124,7 +124,8 @@ int mdl_context_free(struct mdl_context *context)
 	if (context->loop.running)
 		return -EDEADLK;
 	object_close(&context->object);
-	/* A shutdown leaves the ports silent, so it is safe to run again, however often it comes.
+	/*
+	 * A shutdown leaves the ports silent, so it is safe to run again, however often it comes.
 	 */
 	do {
 		context->loop.halted = false;

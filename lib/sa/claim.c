@@ -47,7 +47,8 @@ static bool wants(const struct holder *holder)
 	return holder->state < HOLDER_FAILED;
 }
 
-/* A holder that has failed keeps its bits until it closes, since only then is there time to leave.
+/*
+ * A holder that has failed keeps its bits until it closes, since only then is there time to leave.
  */
 static uint8_t kept_bits(const struct claim *claim)
 {

@@ -1,4 +1,5 @@
-/* One request to the SA, with its tries. Its buffer is its own throughout, so it never allocates.
+/*
+ * One request to the SA, with its tries. Its buffer is its own throughout, so it never allocates.
  */
 #ifndef SA_EXCHANGE_H
 #define SA_EXCHANGE_H

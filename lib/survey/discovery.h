@@ -25,7 +25,8 @@ bool discovery_ask_the_distant_again(struct discovery *discovery);
 /* After the last reply: returns 0, -ENOMEM, -ENOLINK, or why our own node is not known. */
 int discovery_conclude(struct discovery *discovery);
 
-/* Asks for what was missing (neighbours, LIDs, descriptions), and whether the links are still up.
+/*
+ * Asks for what was missing (neighbours, LIDs, descriptions), and whether the links are still up.
  */
 void discovery_recheck(struct discovery *discovery);
 

@@ -114,7 +114,8 @@ static bool note_gap(const struct job *job, int result)
 	const struct question *question = &inspection_questions[job->kind];
 	struct state_node *node = job->node;
 	bool is_forwarding = question->answer == PART_ROUTES || question->answer == PART_MULTICAST;
-	/* Others answer for the first two. A node may lack any table but those that it forwards by.
+	/*
+	 * Others answer for the first two. A node may lack any table but those that it forwards by.
 	 */
 	bool is_nodes_fault = question->agent == AGENT_SMA && question->answer != PART_SM_INFO &&
 			      question->answer != ANSWER_NAMESAKE && (result < 0 || is_forwarding);

@@ -133,7 +133,8 @@ void paths_load(struct paths *paths)
 		end_load(paths, 0);
 		return;
 	}
-	/* The host of an SM that is gone refuses a Get at once, but leaves a GetTable unanswered.
+	/*
+	 * The host of an SM that is gone refuses a Get at once, but leaves a GetTable unanswered.
 	 */
 	ask(paths, &(struct mdl_query_opts){ .attribute = MDL_ATTR_CLASS_PORT_INFO,
 					     .method = MDL_METHOD_GET,

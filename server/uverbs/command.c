@@ -9,7 +9,8 @@ enum { PART_MAX = 512 };
 struct kind {
 	uint32_t code;
 	int (*run)(struct command *command);
-	/* The least that the request and the response may have, and what the driver adds to that.
+	/*
+	 * The least that the request and the response may have, and what the driver adds to that.
 	 */
 	uint16_t request, response, driver_response;
 	bool disturbs_work;

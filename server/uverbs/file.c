@@ -93,7 +93,8 @@ static bool let_work_go_first(struct uverbs_file *file, struct record *record)
 {
 	struct waiting *waiting;
 
-	/* It keeps its descriptors meanwhile, and with none to spare nobody's call could be read.
+	/*
+	 * It keeps its descriptors meanwhile, and with none to spare nobody's call could be read.
 	 */
 	if (!file->verbs.busy_qps || !command_disturbs_work(record) ||
 	    !descriptor_fits(record->attached, DEVICE_HEADROOM))

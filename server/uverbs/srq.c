@@ -52,7 +52,8 @@ int create_srq_extended(struct command *command)
 							       .max_sge = request->max_sge });
 }
 
-/* It has no response, but the driver's part of the request says where the new ring is to be told.
+/*
+ * It has no response, but the driver's part of the request says where the new ring is to be told.
  */
 int modify_srq(struct command *command)
 {

@@ -1,4 +1,5 @@
-/* MADs for the agents of a node that are on QP1: performance, congestion control and the vendor's.
+/*
+ * MADs for the agents of a node that are on QP1: performance, congestion control and the vendor's.
  */
 #include "harness/nodes.h"
 

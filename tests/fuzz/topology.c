@@ -44,7 +44,8 @@ static void check_round_trip(const struct topology *topology,
 		abort();
 	}
 	second = written(again, write);
-	/* Records lose the GUID of a port without a cable, which only the origin's line can show.
+	/*
+	 * Records lose the GUID of a port without a cable, which only the origin's line can show.
 	 */
 	if (write == topology_write_records)
 		require(!strcmp(strstr(first, "\nvendid"), strstr(second, "\nvendid")));

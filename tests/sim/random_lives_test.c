@@ -13,7 +13,8 @@ enum { MOST_ACTIONS = 120, REPLAYS = 200, RECOVERY_MS = 15000 };
 
 static uint64_t life_count = 4000, first_seed = 1;
 
-/* Neither too little nor too much: what the port's open members want, and no more than they keep.
+/*
+ * Neither too little nor too much: what the port's open members want, and no more than they keep.
  */
 static void check_membership(const struct handle *member)
 {

@@ -1,4 +1,5 @@
-/* The transport. The ledger judges every byte and completion; these tests add outcomes and times.
+/*
+ * The transport. The ledger judges every byte and completion; these tests add outcomes and times.
  */
 #include "harness/users.h"
 #include "verbs/transport.h"

@@ -90,7 +90,8 @@ static unsigned count_lost(const struct shape *shape, const struct state_node *n
 
 	if (uplinks >= design->uplinks || uplinks + count_free_ports(node) < design->uplinks)
 		return 0;
-	/* In a torus whose hosts are partly off, the tiers are chance, and all have their cables.
+	/*
+	 * In a torus whose hosts are partly off, the tiers are chance, and all have their cables.
 	 */
 	if (wiring.cables + unknown >= design->cables)
 		return 0;

@@ -1,4 +1,5 @@
-/* For files that have a line for each link, and describe a node anew on every line that names it.
+/*
+ * For files that have a line for each link, and describe a node anew on every line that names it.
  */
 #ifndef TOPOLOGY_DUMPS_SIGHTINGS_H
 #define TOPOLOGY_DUMPS_SIGHTINGS_H

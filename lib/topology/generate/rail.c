@@ -28,7 +28,8 @@ static int read_arguments(struct cluster *cluster, struct span text)
 	return error ? error : site_check_radix(site, cluster->radix);
 }
 
-/* The fewest that have ports enough and share a leaf's uplinks evenly; two, so that one may fail.
+/*
+ * The fewest that have ports enough and share a leaf's uplinks evenly; two, so that one may fail.
  */
 static uint32_t count_spines(const struct cluster *cluster)
 {

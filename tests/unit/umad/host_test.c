@@ -191,7 +191,8 @@ static void request_that_waits_in_the_kernels_backlog_is_not_given_up(void **sta
 	while (linux_take(queries, &packet))
 		written++;
 	assert_int_equal(written, QUERIES);
-	/* The first 16 have had their time, and the watchdog repeats them. The last has just left.
+	/*
+	 * The first 16 have had their time, and the watchdog repeats them. The last has just left.
 	 */
 	run(1500);
 	for (written = 0; linux_take(queries, &packet);)
