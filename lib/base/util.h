@@ -51,9 +51,7 @@ static inline void clear_bytes(void *start, size_t size)
 	__builtin_memset(start, 0, size);
 }
 
-/*
- * For a large block that is about to be filled: faulting it in page by page costs more than that.
- */
+/* For a large block that is about to be filled, whose faults would cost more than that. */
 static inline void prefer_huge_pages(void *start, size_t size)
 {
 	const uintptr_t huge = 2 << 20, skipped = -(uintptr_t)start % huge;

@@ -87,9 +87,10 @@ static bool make_room_for_node(struct topology *topology)
 struct state_node *index_add_node(struct topology *topology, struct span id, uint8_t port_count)
 {
 	size_t ports_size = (port_count + 1U) * sizeof(struct state_port);
+	struct table *ids = &topology->index->ids;
 	struct node_entry *entry;
 
-	if (!make_room_for_node(topology))
+	if (!make_room_for_node(topology) || !table_reserve(ids, ids->count + 1))
 		return NULL;
 	entry = calloc(1, sizeof(*entry) + ports_size + id.length + 1);
 	if (!entry)
@@ -98,7 +99,7 @@ struct state_node *index_add_node(struct topology *topology, struct span id, uin
 	entry->node.id = memcpy((char *)entry->ports + ports_size, id.start, id.length);
 	entry->node.port_count = port_count;
 	entry->node.ports = entry->ports;
-	table_add(&topology->index->ids, &entry->by_id, digest_of(id.start, id.length));
+	table_insert(ids, &entry->by_id, digest_of(id.start, id.length));
 	entry->first_port = topology->index->port_count;
 	topology->index->port_count += port_count;
 	topology->state.nodes[topology->state.node_count++] = &entry->node;
@@ -200,15 +201,16 @@ struct guid_entry *index_find_guid(const struct topology *topology, uint64_t gui
 struct guid_entry *index_get_guid(struct topology *topology, uint64_t guid)
 {
 	struct guid_entry *entry = index_find_guid(topology, guid);
+	struct table *guids = &topology->index->guids;
 
 	if (entry)
 		return entry;
-	entry = calloc(1, sizeof(*entry));
+	entry = table_reserve(guids, guids->count + 1) ? calloc(1, sizeof(*entry)) : NULL;
 	if (!entry)
 		return NULL;
 	entry->next = topology->index->guid_entries;
 	topology->index->guid_entries = entry;
-	table_add(&topology->index->guids, &entry->by_guid, guid);
+	table_insert(guids, &entry->by_guid, guid);
 	return entry;
 }
 

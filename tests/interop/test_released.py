@@ -27,7 +27,9 @@ def assert_holds(new, old):
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_released_file_is_read_as_its_release_read_it(madloom, path):
     result = madloom.call("topo", path, "--json")
-    assert (result.status, result.stderr) == (0, "")
+    silent = f"madloom: some nodes were silent when {path} was made, and are left out with all " \
+        "behind them\n"
+    assert (result.status, result.stderr) == (0, silent * (path.name == "every-key.snapshot"))
     then = json.loads(path.with_suffix(".json").read_text())
     assert then.pop("version") and then["nodes"] and then["links"]
     assert_holds(json.loads(result.stdout), then)

@@ -210,10 +210,12 @@ static void impossible_cables_are_refused(void **state)
 static void file_without_nodes_is_refused(void **state)
 {
 	struct fixture *fixture = *state;
+	const char *error = ": no nodes; expected the output of ibnetdiscover or iblinkinfo, a "
+			    "snapshot, or a cable plan with the columns from, from_port, to and "
+			    "to_port";
 
-	assert_refused(fixture, "", ": no nodes; expected the output of ibnetdiscover");
-	assert_refused(fixture, "ibwarn: cannot open the port\n",
-		       ": no nodes; expected the output of ibnetdiscover");
+	assert_refused(fixture, "", error);
+	assert_refused(fixture, "ibwarn: cannot open the port\n", error);
 	assert_string_equal(fixture->notes, "");
 }
 
