@@ -84,10 +84,12 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+	static char buffer[64 << 10]; /* a large fabric's results have megabytes */
 	int status;
 
 	occupy_standard_descriptors();
 	survive_file_limit();
+	setvbuf(stdout, buffer, isatty(STDOUT_FILENO) ? _IOLBF : _IOFBF, sizeof(buffer));
 	if (argc < 2) {
 		print_help(stderr);
 		return EXIT_USAGE;

@@ -49,24 +49,40 @@ static void write_heading(const struct state_node *node, FILE *file)
 	fputc('\n', file);
 }
 
-static void write_port(const struct state_node *node, unsigned number, FILE *file)
+static void write_port(const struct state_node *node, unsigned number, const char *rate, FILE *file)
 {
 	const struct state_port *port = &node->ports[number];
-	bool from_switch = node->type == MDL_NODE_SWITCH;
-	bool to_switch = port->peer->type == MDL_NODE_SWITCH;
-	const struct state_port *far = &port->peer->ports[to_switch ? 0 : port->peer_port];
-	char rate[RATE_NAME_MAX], shown[sizeof(node->description)];
-	char own_guid[24] = "", far_guid[24] = "", own_lid[24] = "";
+	const struct state_node *peer = port->peer;
+	const struct state_port *far = state_end_port(peer, port->peer_port);
+	char shown[sizeof(node->description)], far_guid[24] = "";
 
-	if (!from_switch) {
-		sprintf(own_guid, "(%" PRIx64 ") ", port->guid);
-		sprintf(own_lid, "lid %u lmc %u ", port->lid, port->lmc);
+	if (!state_is_switch(peer))
+		sprintf(far_guid, "(%" PRIx64 ") ", far->guid);
+	if (state_is_switch(node))
+		fprintf(file, "[%u]\t" ID "[%u]%s\t\t# \"%s\" lid %u %s\n", number, ID_OF(peer),
+			port->peer_port, far_guid, show(peer, shown), far->lid, rate);
+	else
+		fprintf(file,
+			"[%u](%" PRIx64 ") \t" ID "[%u]%s%s\t\t# lid %u lmc %u \"%s\" lid %u %s\n",
+			number, port->guid, ID_OF(peer), port->peer_port, *far_guid ? " " : "",
+			far_guid, port->lid, port->lmc, show(peer, shown), far->lid, rate);
+}
+
+static void write_ports(const struct state_node *node, FILE *file)
+{
+	const struct rate *named = NULL;
+	char name[RATE_NAME_MAX];
+
+	for (unsigned number = 1; number <= node->port_count; number++) {
+		const struct rate *rate = &node->ports[number].rate;
+
+		if (!node->ports[number].peer)
+			continue;
+		if (!named || named->lanes != rate->lanes || named->speed != rate->speed)
+			rate_name(*rate, name);
+		named = rate;
+		write_port(node, number, name, file);
 	}
-	if (!to_switch)
-		sprintf(far_guid, "%s(%" PRIx64 ") ", from_switch ? "" : " ", far->guid);
-	fprintf(file, "[%u]%s\t" ID "[%u]%s\t\t# %s\"%s\" lid %u %s\n", number, own_guid,
-		ID_OF(port->peer), port->peer_port, far_guid, own_lid, show(port->peer, shown),
-		far->lid, rate_name(port->rate, rate));
 }
 
 static void write_nodes(const struct topology *topology, enum mdl_node_type type, FILE *file)
@@ -77,9 +93,7 @@ static void write_nodes(const struct topology *topology, enum mdl_node_type type
 		if (node->type != type)
 			continue;
 		write_heading(node, file);
-		for (unsigned number = 1; number <= node->port_count; number++)
-			if (node->ports[number].peer)
-				write_port(node, number, file);
+		write_ports(node, file);
 	}
 }
 

@@ -45,6 +45,7 @@ static int register_agent(struct umad_agent *agent)
 
 static void unregister(struct umad_agent *agent)
 {
+	task_cancel(&agent->read_on);
 	timer_stop(channel_loop(&agent->channel), &agent->resume);
 	timer_stop(channel_loop(&agent->channel), &agent->linger);
 	channel_close(&agent->channel);
@@ -66,6 +67,7 @@ int umad_agent_open(struct mdl_agent *user)
 	if (!agent)
 		return -ENOMEM;
 	agent->agent = user;
+	task_init(&agent->read_on, umad_receive_more);
 	timer_init(&agent->resume, umad_receive_resume);
 	timer_init(&agent->linger, stop_lingering);
 	error = channel_open(&agent->channel, port->channel.host,

@@ -146,22 +146,47 @@ static int receive_one(struct umad_agent *agent)
 	return error;
 }
 
-void umad_receive_ready(struct watch *watch, uint32_t events)
+/*
+ * Completions mostly send again, and the first responses come before the last has run. So while
+ * there are some, reading goes on after them, and the loop need not sleep.
+ */
+static void receive(struct umad_agent *agent, int error)
 {
-	struct umad_agent *agent = container_of(watch, struct umad_agent, channel.watch);
 	struct loop *loop = channel_loop(&agent->channel);
-	int error = events & (EPOLLERR | EPOLLHUP) ? -EIO : 0;
+	size_t awaited = agent->waiting.count;
 
-	for (unsigned reads = 0; !error && reads < READS_IN_A_TURN; reads++)
+	for (unsigned reads = 0; !error && reads < READS_IN_A_TURN; reads++) {
 		error = receive_one(agent);
+		if (awaited && !agent->waiting.count)
+			break;
+	}
+	if (agent->waiting.count + 1 < awaited)
+		context_defer(context_of(&agent->agent->object), &agent->read_on);
 	agent->hit_read_limit = !error;
 	if (error == -EIO) {
 		umad_agent_lose(agent);
 	} else if (error && error != -EAGAIN && error != -EINTR) {
 		/* A message cannot be dropped unread, and trying again at once would spin. */
-		watch_change(loop, watch, 0);
+		watch_change(loop, &agent->channel.watch, 0);
 		timer_start(loop, &agent->resume, MEMORY_PAUSE);
 	}
+}
+
+void umad_receive_ready(struct watch *watch, uint32_t events)
+{
+	receive(container_of(watch, struct umad_agent, channel.watch),
+		events & (EPOLLERR | EPOLLHUP) ? -EIO : 0);
+}
+
+void umad_receive_more(struct task *task)
+{
+	struct umad_agent *agent = container_of(task, struct umad_agent, read_on);
+	struct mdl_context *context = context_of(&agent->agent->object);
+
+	if (!list_is_empty(&agent->agent->ready))
+		context_defer(context, task);
+	else if (agent->waiting.count && !context->silent)
+		receive(agent, 0);
 }
 
 void umad_receive_resume(struct timer *timer)

@@ -151,8 +151,10 @@ static void await(struct send *send, int write_error)
 
 	send->owed = write_error == -EINVAL;
 	send->postponements = 0;
-	timer_start(loop_of(send), &send->watchdog,
-		    least(send->patience * (1 + ahead), 2 * LONGEST_TIMEOUT));
+	/* The write has just read the clock. */
+	timer_start_at(loop_of(send), &send->watchdog,
+		       loop_of(send)->now +
+			       least(send->patience * (1 + ahead), 2 * LONGEST_TIMEOUT));
 }
 
 static void retry(struct send *send)

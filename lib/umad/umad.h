@@ -96,6 +96,7 @@ struct umad_agent {
 	struct table waiting; /* the requests, by the lower half of their TID */
 	bool hit_read_limit;  /* in the last turn, so messages may be left in the kernel */
 	struct timer resume;  /* of reading, when memory was short */
+	struct task read_on;
 
 	uint64_t busy_until; /* by when the kernel should have sent the long messages that it has */
 	struct timer linger;
@@ -148,6 +149,7 @@ void umad_agent_lose(struct umad_agent *agent);
 
 /* receive.c */
 void umad_receive_ready(struct watch *watch, uint32_t events);
+void umad_receive_more(struct task *task);
 void umad_receive_resume(struct timer *timer);
 
 /* send.c */

@@ -5,6 +5,8 @@
 
 /* Then it is the next client's turn. */
 enum { WRITES_AT_ONCE = 32 };
+/* Longer than a busy program takes from one write or read to the next. */
+#define PAUSE (4 * MICROSECOND)
 
 static struct slot *next_write(const struct umad_file *file)
 {
@@ -58,10 +60,13 @@ static bool attend(struct listener *listener, uint64_t now)
 	struct umad_file *file = container_of(listener, struct umad_file, listener);
 	struct inbox *inbox = &file->inbox;
 	bool was_active = inbox_top_up(file);
+	/* Who may be asleep in epoll cannot say so, but one who writes is awake. */
+	bool may_sleep = file->page->is_observed && now - listener->active_at >= PAUSE &&
+			 now - inbox->owed_since >= PAUSE;
 
-	if (inbox->owes_bell && (file->page->wants_bell || file->page->is_observed)) {
+	if (inbox->owes_bell && file->page->wants_bell) {
 		inbox_ring(file);
-	} else if (inbox->owes_bell && now - inbox->owed_since >= PATIENCE) {
+	} else if (inbox->owes_bell && (may_sleep || now - inbox->owed_since >= PATIENCE)) {
 		inbox->owed_since = now;
 		if (!inbox_is_being_read(file))
 			inbox_ring(file);
