@@ -14,6 +14,18 @@ function(madloom_sanitize target)
   endif()
 endfunction()
 
+# Left to itself, gcc reads two pointers at once that were stored singly, and copies a MAD by a
+# string instruction. Each stalls the processor until all earlier stores are done.
+include(CheckCCompilerFlag)
+set(MADLOOM_NO_STALLS -fno-tree-slp-vectorize -mstringop-strategy=libcall)
+list(JOIN MADLOOM_NO_STALLS " " flags)
+check_c_compiler_flag("${flags}" MADLOOM_CAN_AVOID_STALLS)
+function(madloom_avoid_stalls target)
+  if(MADLOOM_CAN_AVOID_STALLS)
+    target_compile_options(${target} PRIVATE ${MADLOOM_NO_STALLS})
+  endif()
+endfunction()
+
 # A request passes through six layers, so inlining across them pays: about a third in speed.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT MADLOOM_CAN_INLINE)

@@ -33,15 +33,7 @@ target_include_directories(madloom_whole PRIVATE
 set_target_properties(madloom_whole PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 madloom_sanitize(madloom_whole)
 madloom_inline(madloom_whole)
-# Left to itself, gcc reads two pointers at once that were stored singly, and copies a MAD by a
-# string instruction. Each stalls the processor until all earlier stores are done.
-include(CheckCCompilerFlag)
-set(no_stalls -fno-tree-slp-vectorize -mstringop-strategy=libcall)
-list(JOIN no_stalls " " flags)
-check_c_compiler_flag("${flags}" MADLOOM_CAN_AVOID_STALLS)
-if(MADLOOM_CAN_AVOID_STALLS)
-  target_compile_options(madloom_whole PRIVATE ${no_stalls})
-endif()
+madloom_avoid_stalls(madloom_whole)
 
 add_library(madloom SHARED $<TARGET_OBJECTS:madloom_whole>)
 add_library(madloom::madloom ALIAS madloom)

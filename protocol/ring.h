@@ -28,6 +28,24 @@ struct slot {
 	uint8_t bytes[SLOT_BYTES];
 };
 
+/*
+ * The other core has read a slot last, and a store to it holds up all later ones until that core
+ * has let go. So a writer asks for it ahead of time. For x86, compilers ask only to read it.
+ */
+enum { SLOTS_AHEAD = 2 };
+
+static inline void slot_claim(const struct slot *ring, uint32_t number)
+{
+	const char *slot = (const char *)&ring[(number + SLOTS_AHEAD) % RING_SLOTS];
+
+	for (const char *line = slot; line < slot + sizeof(*ring); line += CACHE_LINE)
+#ifdef __x86_64__
+		__asm__("prefetchw %0" : : "m"(*line));
+#else
+		__builtin_prefetch(line, 1);
+#endif
+}
+
 static inline uint32_t stamp_of(uint32_t number)
 {
 	return number | ~NUMBER_MASK;

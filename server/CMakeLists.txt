@@ -8,3 +8,4 @@ madloom_layer(server
   uverbs/command.c uverbs/cq.c uverbs/device.c uverbs/events.c uverbs/file.c uverbs/handles.c
   uverbs/memory.c uverbs/path.c uverbs/qp.c uverbs/ring.c uverbs/srq.c uverbs/work.c
   USES formats library protocol verbs cm)
+madloom_avoid_stalls(madloom_server)

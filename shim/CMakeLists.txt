@@ -9,6 +9,7 @@ set_target_properties(madloom_shim PROPERTIES
 target_include_directories(madloom_shim PRIVATE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR})
 madloom_strict(madloom_shim)
+madloom_avoid_stalls(madloom_shim)
 
 # With these macros libc's headers would rename or define the very functions that are wrapped.
 # The headers also call paths non-null, yet programs probe for system calls by passing NULL.

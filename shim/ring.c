@@ -42,6 +42,7 @@ static bool push(struct file_page *page, const void *buffer, size_t count)
 		page->consumed_before = page->consumed;
 	if (numbers_between(page->consumed_before, page->written) >= RING_SLOTS)
 		return false;
+	slot_claim(page->to_server, page->written);
 	slot->size = (uint32_t)count;
 	memcpy(slot->bytes, buffer, count);
 	slot->stamp = stamp_of(page->written);

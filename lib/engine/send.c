@@ -9,10 +9,8 @@
 const struct ref_type address_handle_ref = { .label = "address handle, made" };
 
 /* The handle's reference is also what keeps the owner of one of the engine's own sends. */
-static void handle_create(struct address_handle *handle, struct object *owner,
-			  const struct mdl_address *address)
+static void handle_create(struct address_handle *handle, struct object *owner)
 {
-	handle->address = *address;
 	ref_take(&handle->ref, owner, &address_handle_ref, HERE);
 }
 
@@ -175,8 +173,8 @@ void engine_flush(struct mdl_port *open)
 			port->link->ops->run_now(port->link);
 }
 
-/* Takes the first step of a directed route, in the send's own copy of the packet. */
-static int route(struct send *send, struct mdl_address *to)
+/* Takes the first step of a directed route, in the send's own packet and address. */
+static int route(struct send *send)
 {
 	const struct link *link = send->port->link;
 	struct route_step step;
@@ -188,17 +186,18 @@ static int route(struct send *send, struct mdl_address *to)
 	send->post.directed = step.verdict == ROUTE_PORT;
 	send->post.exit_port = step.port;
 	if (step.lid)
-		to->lid = step.lid;
+		send->handle.address.lid = step.lid;
 	return step.verdict == ROUTE_DISCARD ? -EINVAL : 0;
 }
 
 static void send_init(struct send *send, struct engine_port *port, struct engine_agent *agent,
-		      uint8_t qp, const struct mad *packet)
+		      uint8_t qp, const struct mad *packet, const struct mdl_address *to)
 {
 	clear_bytes(send, offsetof(struct send, handle));
 	send->port = port;
 	send->agent = agent;
 	send->packet = *packet;
+	send->handle.address = *to;
 	send->post = (struct post){ .packet = &send->packet, .handle = &send->handle, .qp = qp };
 	list_init(&send->link);
 	list_init(&send->agent_link);
@@ -246,22 +245,22 @@ HOT int send_start(struct mdl_agent *user, struct mdl_mad *mad)
 	struct engine_agent *agent = user->provided;
 	struct send *send = mad_provider_state(mad);
 	struct mad *wire = mad->wire;
-	struct mdl_address to = mad->peer;
 	int error;
 
+	send_init(send, agent->port, agent, user->registration.qp, wire, &mad->peer);
 	if (!mad_is_response(wire) && !user->registration.keeps_tids)
-		wire->tid = htobe64(agent->by_number.key << 32 | (uint32_t)be64toh(wire->tid));
-	send_init(send, agent->port, agent, user->registration.qp, wire);
+		send->packet.tid = wire->tid =
+			htobe64(agent->by_number.key << 32 | (uint32_t)be64toh(wire->tid));
 	error = check(agent, mad);
 	if (!error)
-		error = route(send, &to);
+		error = route(send);
 	if (error)
 		return error;
 
 	send->mad = mad;
 	send->timeout = mad->request.timeout;
 	send->retries_left = mad->request.retries;
-	handle_create(&send->handle, &user->object, &to);
+	handle_create(&send->handle, &user->object);
 	if (user->registration.does_rmpp && class_has_rmpp(wire->mgmt_class)) {
 		if (mad_is_rmpp(wire))
 			rmpp_begin(send);
@@ -278,18 +277,17 @@ RARE void send_own(struct engine_port *port, struct engine_agent *agent, const s
 		   const struct mdl_address *address)
 {
 	struct send *send = list_pop(&port->spare_sends, struct send, link);
-	struct mdl_address to = *address;
 
 	if (!send)
 		send = malloc(sizeof(*send));
 	if (!send)
 		return;
-	send_init(send, port, agent, !class_is_smp(packet->mgmt_class), packet);
-	if (route(send, &to)) {
+	send_init(send, port, agent, !class_is_smp(packet->mgmt_class), packet, address);
+	if (route(send)) {
 		list_prepend(&port->spare_sends, &send->link);
 		return;
 	}
-	handle_create(&send->handle, agent ? &agent->agent->object : &port->object, &to);
+	handle_create(&send->handle, agent ? &agent->agent->object : &port->object);
 	if (agent)
 		list_append(&agent->own_sends, &send->agent_link);
 	send_transmit(send);

@@ -50,8 +50,9 @@ static int read_message(int fd, struct message *message)
 
 static void fill(struct mdl_mad *mad, struct message *message)
 {
-	struct mdl_address source = umad_header_address(&message->first.header);
+	struct mdl_address source;
 
+	umad_header_to(&message->first.header, &source);
 	mad->small = message->first.mad;
 	mad_adopt(mad, message->whole ? message->whole : &mad->small, message->size, &source);
 	message->whole = NULL;
@@ -61,10 +62,11 @@ static void fill(struct mdl_mad *mad, struct message *message)
 static void acknowledge(const struct umad_agent *agent, const struct umad_packet *segment,
 			struct rmpp_header header)
 {
-	struct mdl_address source = umad_header_address(&segment->header);
-	struct umad_packet ack = { umad_header_from(&source),
-				   rmpp_turn_round(&segment->mad, header) };
+	struct umad_packet ack = { .mad = rmpp_turn_round(&segment->mad, header) };
+	struct mdl_address source;
 
+	umad_header_to(&segment->header, &source);
+	umad_header_from(&ack.header, &source);
 	ack.header.id = agent->reassembling_id;
 	if (write(agent->channel.watch.fd, &ack, sizeof(ack)) < 0)
 		return;

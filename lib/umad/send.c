@@ -102,9 +102,11 @@ static bool shows_lack_of_qp0(const struct send *send, int error)
 static int transmit(struct send *send)
 {
 	const struct mdl_mad *mad = send->mad;
-	struct umad_packet packet = { umad_header_from(&mad->peer), *mad->wire };
+	struct umad_packet packet;
 	int error;
 
+	umad_header_from(&packet.header, &mad->peer);
+	packet.mad = *mad->wire;
 	packet.header.id = send->agent->reassembles && send->timeout && !mad_is_rmpp(mad->wire) ?
 				   send->agent->reassembling_id :
 				   send->agent->id;

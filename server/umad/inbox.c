@@ -107,6 +107,7 @@ static void fill(struct umad_file *file, const void *header, const void *mad, si
 	struct inbox *inbox = &file->inbox;
 	struct slot *slot = &file->page->to_client[inbox->filled % RING_SLOTS];
 
+	slot_claim(file->page->to_client, inbox->filled);
 	slot->size = (uint32_t)size;
 	memcpy(slot->bytes, header, file->header_size);
 	memcpy(slot->bytes + file->header_size, mad, in_slot(file, size) - file->header_size);

@@ -36,9 +36,10 @@ static uint32_t id_of(const struct agent_slot *slot)
 void umad_receive(struct mdl_agent *agent, struct mdl_mad *mad, void *arg)
 {
 	struct agent_slot *slot = arg;
-	struct ib_user_mad_hdr header = umad_header_from(&mad->peer);
+	struct ib_user_mad_hdr header;
 
 	(void)agent;
+	umad_header_from(&header, &mad->peer);
 	header.id = id_of(slot);
 	header.length = (uint32_t)(slot->file->header_size + mad->size);
 	inbox_put(slot->file, &header, mad, mad->size);
@@ -115,9 +116,10 @@ static int send_mad(struct agent_slot *slot, struct mdl_mad *mad,
 	bool is_local = mad->wire->mgmt_class == MDL_CLASS_SMP_DIRECTED && !mad->wire->hop_count;
 	int64_t id;
 
-	*written =
-		(struct written){ *header, is_answering, mad->size > MDL_MAD_SIZE ? mad->size : 0 };
-	mad->peer = umad_header_address(header);
+	written->header = *header;
+	written->is_answering = is_answering;
+	written->long_size = mad->size > MDL_MAD_SIZE ? mad->size : 0;
+	umad_header_to(header, &mad->peer);
 	id = request_start(slot->agent, mad, &request, HERE);
 	/* A virtual function has no agent for a local SMP, and no right to send another. */
 	if (id == -EPROTONOSUPPORT)

@@ -239,10 +239,11 @@ size_t served_take_write(uint8_t *buffer, size_t header_size)
 {
 	struct mad mad = take_request(take_class());
 	struct mdl_address to = take_address(&mad);
-	struct ib_user_mad_hdr header = umad_header_from(&to);
+	struct ib_user_mad_hdr header;
 	unsigned options = take_byte();
 	size_t size = header_size + MDL_MAD_SIZE;
 
+	umad_header_from(&header, &to);
 	header.id = options % 4;
 	if (options & 0x04)
 		header.timeout_ms = (uint32_t)take_number();
