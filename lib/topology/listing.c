@@ -6,6 +6,8 @@
 #include "topology/guids.h"
 #include "topology/index.h"
 
+enum { MOST_EXPECTED = 1 << 19 };
+
 struct alias {
 	struct listed_cable port;
 	UT_hash_handle hh;
@@ -18,17 +20,27 @@ struct wiring {
 	const struct listed_cable **listed;
 };
 
+static int resize(struct listing *listing, size_t capacity)
+{
+	struct listed_cable *cables = realloc(listing->cables, capacity * sizeof(*cables));
+
+	if (!cables)
+		return -ENOMEM;
+	listing->cables = cables;
+	listing->capacity = capacity;
+	prefer_huge_pages(cables, capacity * sizeof(*cables));
+	return 0;
+}
+
+int listing_expect(struct listing *listing, size_t count)
+{
+	return resize(listing, least(count + 1, MOST_EXPECTED));
+}
+
 int listing_add(struct listing *listing, const struct listed_cable *cable)
 {
-	if (listing->count == listing->capacity) {
-		size_t capacity = listing->capacity ? listing->capacity * 2 : 64;
-		struct listed_cable *cables = realloc(listing->cables, capacity * sizeof(*cables));
-
-		if (!cables)
-			return -ENOMEM;
-		listing->cables = cables;
-		listing->capacity = capacity;
-	}
+	if (listing->count == listing->capacity && resize(listing, most(2 * listing->count, 64)))
+		return -ENOMEM;
 	listing->cables[listing->count++] = *cable;
 	return 0;
 }

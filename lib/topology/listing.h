@@ -26,7 +26,8 @@ struct listing {
 	struct alias *aliases;
 };
 
-/* Returns 0 or -ENOMEM. */
+/* Both return 0 or -ENOMEM. The first makes room in an empty one for about @count cables. */
+int listing_expect(struct listing *listing, size_t count);
 int listing_add(struct listing *listing, const struct listed_cable *cable);
 /* Makes port->peer_id a name by which a cable may refer to @port. Fails as @builder does. */
 int listing_add_alias(struct listing *listing, struct builder *builder,

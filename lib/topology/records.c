@@ -366,7 +366,10 @@ int records_read(struct builder *builder, struct span text)
 	builder->at.file = index_keep_string(builder->topology, builder->at.file);
 	if (!builder->at.file)
 		return -ENOMEM;
-	error = records_read_text(&records, text);
+	/* ibnetdiscover's line for a cable is a little longer than that. */
+	error = listing_expect(&records.listing, text.length / 64);
+	if (!error)
+		error = records_read_text(&records, text);
 	if (!error)
 		error = listing_connect(&records.listing, builder);
 	listing_release(&records.listing);
