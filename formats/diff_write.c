@@ -91,7 +91,6 @@ int diff_write_json(const struct diff *diff, FILE *file)
 {
 	struct json_object *root = json_object_new_object();
 	struct json_object *list = json_add(root, "differences", json_object_new_array());
-	const char *text;
 
 	for (size_t i = 0; i < diff->count; i++) {
 		struct json_object *entry = json_append(list, json_object_new_object());
@@ -100,9 +99,5 @@ int diff_write_json(const struct diff *diff, FILE *file)
 		add_side(entry, "planned", diff->differences[i].ends[PLANNED]);
 		add_side(entry, "found", diff->differences[i].ends[FOUND]);
 	}
-	text = list ? json_object_to_json_string_ext(root, JSON_STYLE) : NULL;
-	if (text)
-		fprintf(file, "%s\n", text);
-	json_object_put(root);
-	return text ? writer_finish(file) : -ENOMEM;
+	return json_print(root, JSON_STYLE, "\n", file) ? writer_finish(file) : -ENOMEM;
 }

@@ -1,7 +1,7 @@
 #include "formats/json.h"
 
+#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,4 +78,15 @@ struct json_object *json_new_text(const char *text)
 void json_add_text(struct json_object *object, const char *key, const char *text)
 {
 	json_add(object, key, json_new_text(text));
+}
+
+bool json_print(struct json_object *json, int style, const char *end, FILE *file)
+{
+	const char *text = errno == ENOMEM ? NULL : json_object_to_json_string_ext(json, style);
+	bool is_whole = text && errno != ENOMEM;
+
+	if (is_whole)
+		fprintf(file, "%s%s", text, end);
+	json_object_put(json);
+	return is_whole;
 }

@@ -3,7 +3,9 @@
 #define FORMATS_JSON_H
 
 #include <json.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #define JSON_STYLE \
 	(JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE)
@@ -20,5 +22,11 @@ void json_add_text(struct json_object *object, const char *key, const char *text
 
 /* The string that json_add_text() would add. NULL without memory. */
 struct json_object *json_new_text(const char *text);
+
+/*
+ * Prints @json and @end, and frees it. json-c leaves out what it has no memory for, in the tree
+ * and in the text, and only errno tells. So while that is ENOMEM, this prints nothing and fails.
+ */
+bool json_print(struct json_object *json, int style, const char *end, FILE *file);
 
 #endif

@@ -43,8 +43,10 @@ static int write_sweep(struct monitor *monitor, struct shown_sweep *sweep, bool 
 		return status;
 	sweep->is_repeated = monitor->every && !*output.draft;
 	sweep->is_first = !monitor->sweeps || *output.draft;
+	errno = 0;
 	monitor->format->write(sweep, output.file);
-	return output_end(&output, is_whole);
+	status = errno == ENOMEM ? say_no_memory() : EXIT_SUCCESS;
+	return output_end(&output, is_whole && !status) ?: status;
 }
 
 static int show_sweep(struct monitor *monitor, struct shown_sweep *sweep)

@@ -81,7 +81,7 @@ static struct json_object *address_of(const struct tool *tool, const struct mdl_
 	return address;
 }
 
-static void print_json(const struct tool *tool, const struct mdl_port_info *ports, size_t count)
+static int print_json(const struct tool *tool, const struct mdl_port_info *ports, size_t count)
 {
 	struct json_object *root = json_object_new_object();
 	struct json_object *all = json_add(root, "ports", json_object_new_array());
@@ -108,8 +108,7 @@ static void print_json(const struct tool *tool, const struct mdl_port_info *port
 		json_add_text(json, "node", port->description);
 		json_add(json, "address", address_of(tool, port));
 	}
-	puts(json_object_to_json_string_ext(root, JSON_STYLE));
-	json_object_put(root);
+	return json_print(root, JSON_STYLE, "\n", stdout) ? EXIT_SUCCESS : say_no_memory();
 }
 
 static int list_ports(struct tool *tool, bool as_json)
@@ -129,9 +128,8 @@ static int list_ports(struct tool *tool, bool as_json)
 		ports[count++] = tool->info;
 	}
 	if (as_json)
-		print_json(tool, ports, count);
-	else
-		print_table(ports, count);
+		return print_json(tool, ports, count);
+	print_table(ports, count);
 	return EXIT_SUCCESS;
 }
 

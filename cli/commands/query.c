@@ -27,7 +27,7 @@ struct query {
 	struct tool tool;
 	const struct mdl_attribute *attribute;
 	uint8_t mgmt_class;
-	bool as_json;
+	bool as_json, lacks_memory;
 
 	struct target target;
 	bool has_number;
@@ -51,7 +51,7 @@ static void print_text(const struct mdl_attribute *attribute, const void *data)
 	}
 }
 
-static void print_json(const struct mdl_attribute *attribute, const void *data, int style)
+static struct json_object *to_json(const struct mdl_attribute *attribute, const void *data)
 {
 	struct json_object *json = json_object_new_object();
 	char text[MDL_TEXT_MAX];
@@ -69,24 +69,24 @@ static void print_json(const struct mdl_attribute *attribute, const void *data, 
 			json_add_text(json, field->name,
 				      mdl_field_format(data, field, text, sizeof(text)));
 	}
-	fputs(json_object_to_json_string_ext(json, style), stdout);
-	json_object_put(json);
+	return json;
 }
 
 static void print_records(const struct mdl_sa_result *result, void *arg)
 {
-	const struct query *query = arg;
+	struct query *query = arg;
 	struct output output;
 
 	progress_clear();
 	output_begin(&output, NULL);
 	if (query->as_json)
 		fputs("{\"records\":[", stdout);
-	for (size_t i = 0; i < result->count; i++) {
+	for (size_t i = 0; i < result->count && !query->lacks_memory; i++) {
 		if (query->as_json) {
 			fputs(i ? ",\n" : "\n", stdout);
-			print_json(query->attribute, mdl_sa_record(result, i),
-				   JSON_C_TO_STRING_NOSLASHESCAPE);
+			query->lacks_memory =
+				!json_print(to_json(query->attribute, mdl_sa_record(result, i)),
+					    JSON_C_TO_STRING_NOSLASHESCAPE, "", stdout);
 		} else {
 			printf("%s# %s %zu of %zu\n", i ? "\n" : "", query->attribute->name, i + 1,
 			       result->count);
@@ -141,6 +141,8 @@ static int query_sa(struct query *query)
 		progress_show("waiting for the SA to work out every path");
 	}
 	result = ask_sa(tool, opts);
+	if (query->lacks_memory)
+		return say_no_memory();
 	if (result == -ETIMEDOUT && (sa_runs || !ask_whether_sa_runs(tool, PROBE_TIMEOUT_MS)))
 		say("cannot get %s: %s", query->attribute->name, explain_silence(query));
 	else if (result && !tool->device_is_gone)
@@ -179,13 +181,13 @@ static int query_node(struct query *query)
 				  query->number, query->data);
 	if (status)
 		return status;
-	if (query->as_json) {
-		print_json(query->attribute, query->data, JSON_STYLE);
-		putchar('\n');
-	} else {
-		printf("# %s of %s\n", query->attribute->name, query->target.text);
-		print_text(query->attribute, query->data);
-	}
+	if (query->as_json)
+		return json_print(to_json(query->attribute, query->data), JSON_STYLE, "\n",
+				  stdout) ?
+			       EXIT_SUCCESS :
+			       say_no_memory();
+	printf("# %s of %s\n", query->attribute->name, query->target.text);
+	print_text(query->attribute, query->data);
 	return EXIT_SUCCESS;
 }
 

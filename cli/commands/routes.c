@@ -23,7 +23,7 @@ struct order {
 
 static int end_json(const struct order *order, struct json_object *json, int status)
 {
-	return print_json(json, order->out) ? status : say_no_memory();
+	return json_print(json, JSON_STYLE, "\n", order->out) ? status : say_no_memory();
 }
 
 static int show_all(struct order *order)

@@ -57,13 +57,3 @@ void print_escaped(const char *text, FILE *out)
 	fputs(escaped ? escape(escaped, size, text) : "(out of memory)", out);
 	free(escaped);
 }
-
-bool print_json(struct json_object *json, FILE *out)
-{
-	const char *text = json ? json_object_to_json_string_ext(json, JSON_STYLE) : NULL;
-
-	if (text)
-		fprintf(out, "%s\n", text);
-	json_object_put(json);
-	return text;
-}

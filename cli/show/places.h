@@ -22,8 +22,6 @@ struct json_object *json_new_cable(const struct state_node *node, int port);
 
 /* Prints text of any length that may have a user's bytes in it. */
 void print_escaped(const char *text, FILE *out);
-/* Prints @json and frees it. Returns false if it lacked memory. */
-bool print_json(struct json_object *json, FILE *out);
 
 static inline const char *plural_of(uint64_t count, const char *one, const char *several)
 {

@@ -64,11 +64,9 @@ void sweep_json(const struct shown_sweep *sweep, FILE *out)
 		sweep->result->unanswered_ports);
 	fputs("\"ports\":[", out);
 	for_each_sample(sample, sweep) {
-		struct json_object *json = describe(sweep, sample);
-
-		fprintf(out, "%s%s%s", comma, newline,
-			json_object_to_json_string_ext(json, JSON_C_TO_STRING_NOSLASHESCAPE));
-		json_object_put(json);
+		fprintf(out, "%s%s", comma, newline);
+		if (!json_print(describe(sweep, sample), JSON_C_TO_STRING_NOSLASHESCAPE, "", out))
+			return;
 		comma = ",";
 	}
 	fprintf(out, "%s]}\n", newline);

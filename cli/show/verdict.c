@@ -145,7 +145,7 @@ struct json_object *verdict_to_json(const struct checkup *checkup)
 
 bool verdict_write_json(const struct checkup *checkup, FILE *out)
 {
-	return print_json(verdict_to_json(checkup), out);
+	return json_print(verdict_to_json(checkup), JSON_STYLE, "\n", out);
 }
 
 /* Every series is there at 0 too, so that an alert can end. */

@@ -70,6 +70,8 @@ int ask_node(struct tool *tool, const struct target *target, uint8_t mgmt_class,
 	mdl_close_wait(agent);
 	if (tool->device_is_gone)
 		return EXIT_FAILURE; /* tool_end() tells of it */
+	if (result == -ENOMEM)
+		return say_no_memory();
 	if (result)
 		say("%s, asked for %s: %s", target->text, attribute->name,
 		    mdl_last_error(tool->context));
