@@ -150,7 +150,7 @@ static int receive_one(struct umad_agent *agent)
 
 /*
  * Completions mostly send again, and the first responses come before the last has run. So while
- * there are some, reading goes on after them, and the loop need not sleep.
+ * there are some, reading goes on in the next turn, and the loop need not sleep.
  */
 static void receive(struct umad_agent *agent, int error)
 {
@@ -163,7 +163,7 @@ static void receive(struct umad_agent *agent, int error)
 			break;
 	}
 	if (agent->waiting.count + 1 < awaited)
-		context_defer(context_of(&agent->agent->object), &agent->read_on);
+		loop_defer_to_next_turn(loop, &agent->read_on);
 	agent->hit_read_limit = !error;
 	if (error == -EIO) {
 		umad_agent_lose(agent);
@@ -183,11 +183,8 @@ void umad_receive_ready(struct watch *watch, uint32_t events)
 void umad_receive_more(struct task *task)
 {
 	struct umad_agent *agent = container_of(task, struct umad_agent, read_on);
-	struct mdl_context *context = context_of(&agent->agent->object);
 
-	if (!list_is_empty(&agent->agent->ready))
-		context_defer(context, task);
-	else if (agent->waiting.count && !context->silent)
+	if (agent->waiting.count && !context_of(&agent->agent->object)->silent)
 		receive(agent, 0);
 }
 

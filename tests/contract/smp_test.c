@@ -173,6 +173,49 @@ static void closing_cancels_local_smps(void **state)
 	assert_int_equal(outcome.errors, COUNT);
 }
 
+struct stream {
+	struct mdl_agent *agent;
+	unsigned unsent, ended;
+};
+
+static void ask_again(const struct mdl_completion *completion, void *arg)
+{
+	struct stream *stream = arg;
+	struct mdl_mad *mad;
+
+	if (completion) {
+		assert_int_equal(completion->error, 0);
+		stream->ended++;
+	}
+	if (!stream->unsent)
+		return;
+	stream->unsent--;
+	assert_int_equal(mdl_mad_get(stream->agent, &mad), 0);
+	assert_true(mdl_send(stream->agent, mad,
+			     MDL_OPTS(mdl_send_opts, .attribute = MDL_ATTR_NODE_INFO,
+				      .done = ask_again, .arg = stream)) > 0);
+}
+
+static void busy_agent_on_a_device_has_one_window_in_a_turn(void **state)
+{
+	enum { WINDOW = 8, COUNT = 1000 };
+	struct fixture *fixture = *state;
+	struct stream stream = { .unsent = COUNT };
+
+	if (fixture->fabric)
+		skip();
+	stream.agent = open_smp(fixture, LONG_MS);
+	for (int i = 0; i < WINDOW; i++)
+		ask_again(NULL, &stream);
+	for (uint64_t since = mdl_now(fixture->context); stream.ended < COUNT;) {
+		unsigned before = stream.ended;
+
+		fixture_dispatch(fixture, since, "all have ended");
+		assert_in_range(stream.ended - before, 0, WINDOW);
+	}
+	assert_int_equal(mdl_close_wait(stream.agent), 0);
+}
+
 int run_smp_tests(void)
 {
 	const struct CMUnitTest smps[] = {
@@ -185,6 +228,7 @@ int run_smp_tests(void)
 		contract_test(local_smp_is_retried_until_a_local_manager_answers),
 		contract_test(manager_receives_its_own_local_request),
 		contract_test(closing_cancels_local_smps),
+		contract_test(busy_agent_on_a_device_has_one_window_in_a_turn),
 	};
 
 	return cmocka_run_group_tests(smps, NULL, NULL);
