@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,13 +163,25 @@ int output_end(struct output *output, bool keep)
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static bool is_same_file(const char *path, const char *other)
+static bool is_same_inode(const char *path, const char *other)
 {
 	struct stat first, second;
 
-	return !strcmp(path, other) ||
-	       (!stat(path, &first) && !stat(other, &second) && first.st_dev == second.st_dev &&
-		first.st_ino == second.st_ino);
+	return !stat(path, &first) && !stat(other, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+/* Two results may be meant for a file that is not there yet. */
+static bool is_same_file(const char *path, const char *other)
+{
+	char first[PATH_MAX], second[PATH_MAX];
+
+	if (is_same_inode(path, other))
+		return true;
+	if (!follow_links(path, first) || !follow_links(other, second))
+		return false;
+	return !strcmp(basename(first), basename(second)) &&
+	       is_same_inode(dirname(first), dirname(second));
 }
 
 int output_check(const char *path, const char *const *inputs, size_t count)

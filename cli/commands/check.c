@@ -10,6 +10,7 @@
 #include "cli/show/verdict.h"
 #include "cli/tool/examine.h"
 #include "cli/tool/failure.h"
+#include "topology/source.h"
 
 enum {
 	OPTION_ALL = OPTION_OWN,
@@ -112,6 +113,9 @@ static int judge(struct order *order)
 	    order->earlier->state.time > examination->topology->state.time)
 		say("%s is newer than what is checked, so what has grown or gone is not found",
 		    order->since);
+	if (!examination->is_live && examination->topology->state.is_simulated)
+		say("%s was made of cabling alone, so its routes and counters are the simulator's",
+		    source_name(examination->tool.options.topology));
 	if (order->earlier)
 		examination_say_doubts(examination, order->earlier, order->since);
 	order->opts.plan = order->plan;

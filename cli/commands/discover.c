@@ -4,6 +4,7 @@
 #include "cli/message.h"
 #include "cli/show/view.h"
 #include "cli/tool/survey.h"
+#include "fabric/model.h"
 #include "survey/run.h"
 
 static int show(const struct view *view, const struct survey *survey)
@@ -57,6 +58,8 @@ static int discover_main(int argc, char **argv)
 	if (status)
 		return status;
 	status = tool_start(&tool, &discover_command);
+	if (!status && tool.fabric)
+		status = view_keep_snapshot(&view, tool.options.topology, tool.fabric->topology);
 	if (!status)
 		status = tool_open_port(&tool);
 	if (!status)

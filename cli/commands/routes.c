@@ -144,8 +144,12 @@ static int show_users(struct order *order)
 
 static int show_moves(struct order *order, const struct diff *diff, const struct moves *moves)
 {
-	int status = moves->unknown ? EXIT_FAILURE : EXIT_SUCCESS;
+	bool has_silence = state_silent_links(&diff->topologies[PLANNED]->state) ||
+			   state_silent_links(&diff->topologies[FOUND]->state);
+	int status = moves->unknown || has_silence ? EXIT_FAILURE : EXIT_SUCCESS;
 
+	if (has_silence && !moves->unknown)
+		say("some nodes were silent, and the pairs behind them were not compared");
 	if (moves->moved.pairs || moves->lost.pairs || moves->gained.pairs)
 		status = EXIT_FINDINGS;
 	if (order->is_json)
@@ -159,6 +163,7 @@ static int compare(struct order *order)
 	struct diff diff;
 	int status;
 
+	examination_say_doubts(&order->examination, order->earlier, order->earlier_source);
 	if (diff_find(&diff, order->earlier, order->examination.topology) ||
 	    !moves_find(&moves, &order->examination.routes.tracer, &diff)) {
 		status = say_no_memory();
@@ -167,7 +172,6 @@ static int compare(struct order *order)
 		    order->earlier_source);
 		status = EXIT_USAGE;
 	} else {
-		examination_say_doubts(&order->examination, order->earlier, order->earlier_source);
 		status = show_moves(order, &diff, &moves);
 	}
 	moves_release(&moves);

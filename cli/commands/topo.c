@@ -22,6 +22,8 @@ static int topo_main(int argc, char **argv)
 	status = view_open(&view, &topo_command, source, "summary");
 	if (!status)
 		status = source_load(source, view.name_map, &topology);
+	if (!status)
+		status = view_keep_snapshot(&view, source, topology);
 	if (!status && state_silent_links(&topology->state))
 		say("some nodes were silent when %s was made, and are left out with all behind them",
 		    source_name(source));

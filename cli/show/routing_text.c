@@ -239,7 +239,7 @@ bool moves_write_text(const struct diff *diff, const struct moves *moves, FILE *
 	if (moves->unknown)
 		fprintf(out,
 			"%" PRIu64
-			" more were not compared, as a node was silent or its table is not known\n",
+			" more pairs were not compared, as a node was silent or its table is not known\n",
 			moves->unknown);
 	return true;
 }

@@ -68,6 +68,12 @@ int view_open(struct view *view, const struct command *command, const char *sour
 		       status;
 }
 
+int view_keep_snapshot(const struct view *view, const char *source, const struct topology *loaded)
+{
+	return loaded->state.is_recorded ? output_check(view->output, INPUTS(source)) :
+					   EXIT_SUCCESS;
+}
+
 /* Returns 1 if there is a difference, 0, or a negative errno. */
 static int compare(const struct view *view, const struct topology *topology, FILE *file)
 {

@@ -29,10 +29,13 @@ void view_option(struct view *view, const struct command *command, int code);
 
 /*
  * After the last option: loads the plan, and checks the output. @usual is the format to use if none
- * was given. This and view_show() say what failed, and return an exit status.
+ * was given. These say what failed, and return an exit status.
  */
 int view_open(struct view *view, const struct command *command, const char *source,
 	      const char *usual);
+/* Once @source is loaded: a snapshot has more than any format here, so it is not converted in
+ * place. */
+int view_keep_snapshot(const struct view *view, const char *source, const struct topology *loaded);
 /* Unless @is_whole, a file that is there stays as it was. */
 int view_show(const struct view *view, const struct topology *topology, bool is_whole);
 void view_close(struct view *view);

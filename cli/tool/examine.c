@@ -184,6 +184,9 @@ void examination_say_doubts(const struct examination *examination, const struct 
 {
 	if (other->state.is_anonymized && examination->topology->state.is_anonymized)
 		say("both snapshots are anonymized, each in its own way, so nodes may be taken for others");
+	else if (!examination->is_live &&
+		 other->state.is_anonymized != examination->topology->state.is_anonymized)
+		say("only one of the snapshots is anonymized, so their nodes do not match");
 	if (other->state.is_simulated && !examination->topology->state.is_simulated)
 		say("%s was made of cabling alone, so its routes and counters are the simulator's",
 		    path);

@@ -175,6 +175,48 @@ static void note_unpaired(struct search *search, enum side side, enum change of_
 	}
 }
 
+static bool is_silent_on_other_side(const struct diff *diff, enum side side, struct cable_end end)
+{
+	const struct state_node *other = end.node ? diff->partners[side][end.node->index] : NULL;
+
+	return other && end.port <= other->port_count && state_is_silent(other, end.port);
+}
+
+/* A silent link hides the node at its end, and all that only such switches lead to. */
+static int find_hidden(struct diff *diff, enum side side)
+{
+	const struct state *state = &diff->topologies[side]->state;
+	uint32_t *pending = calloc(state->node_count, sizeof(*pending)), count = 0;
+	bool *is_hidden = diff->is_hidden[side] = calloc(state->node_count, sizeof(bool));
+
+	if (!pending || !is_hidden) {
+		free(pending);
+		return -ENOMEM;
+	}
+	for (uint32_t i = 0; i < state->node_count; i++) {
+		struct cable_end end = { state->nodes[i], 1 };
+
+		for (; !diff->partners[side][i] && end.port <= end.node->port_count; end.port++)
+			is_hidden[i] |= is_silent_on_other_side(diff, side, far_end(end));
+		if (is_hidden[i])
+			pending[count++] = i;
+	}
+	while (count) {
+		const struct state_node *node = state->nodes[pending[--count]];
+
+		for (unsigned number = 1; is_switch(node) && number <= node->port_count; number++) {
+			const struct state_node *peer = node->ports[number].peer;
+
+			if (!peer || diff->partners[side][peer->index] || is_hidden[peer->index])
+				continue;
+			is_hidden[peer->index] = true;
+			pending[count++] = peer->index;
+		}
+	}
+	free(pending);
+	return 0;
+}
+
 int diff_find(struct diff *diff, const struct topology *plan, const struct topology *found)
 {
 	/* From the surest to the least. */
@@ -189,13 +231,14 @@ int diff_find(struct diff *diff, const struct topology *plan, const struct topol
 		diff->partners[side] =
 			calloc(topology->state.node_count, sizeof(struct state_node *));
 		search.is_settled[side] = calloc(topology->index->port_count, sizeof(bool));
-		diff->has_silence[side] = state_silent_links(&topology->state);
 		if (!diff->partners[side] || !search.is_settled[side])
 			search.error = -ENOMEM;
 	}
 	diff->port_partners = calloc(plan->index->port_count, sizeof(*diff->port_partners));
 	if (!search.error)
 		search.error = diff->port_partners ? diff_match_nodes(diff) : -ENOMEM;
+	for (enum side side = 0; side < SIDES && !search.error; side++)
+		search.error = find_hidden(diff, side);
 	if (!search.error) {
 		for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 			pair_cables(&search, rules[i]);
@@ -209,21 +252,19 @@ int diff_find(struct diff *diff, const struct topology *plan, const struct topol
 
 bool diff_is_hidden(const struct diff *diff, enum side side, struct cable_end end)
 {
-	const struct cable_end ends[] = { end, far_end(end) };
+	struct cable_end far = far_end(end);
 
-	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
-		const struct state_node *other = diff->partners[side][ends[i].node->index];
-
-		if (other && ends[i].port <= other->port_count)
-			return state_is_silent(other, ends[i].port);
-	}
-	return diff->has_silence[side == PLANNED ? FOUND : PLANNED];
+	return is_silent_on_other_side(diff, side, end) ||
+	       is_silent_on_other_side(diff, side, far) ||
+	       (diff->is_hidden[side][end.node->index] && diff->is_hidden[side][far.node->index]);
 }
 
 void diff_release(struct diff *diff)
 {
-	free(diff->partners[PLANNED]);
-	free(diff->partners[FOUND]);
+	for (enum side side = 0; side < SIDES; side++) {
+		free(diff->partners[side]);
+		free(diff->is_hidden[side]);
+	}
 	free(diff->port_partners);
 	free(diff->differences);
 }

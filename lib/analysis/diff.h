@@ -31,7 +31,8 @@ struct diff {
 	struct cable_end *port_partners;
 	struct difference *differences;
 	size_t count, capacity;
-	bool has_silence[SIDES]; /* some link leads to a node that is not known */
+	/* For each node without a partner: on the other side it may be behind a silent link. */
+	bool *is_hidden[SIDES];
 };
 
 /* Returns 0 or -ENOMEM. diff_release() must follow either way. */

@@ -234,8 +234,9 @@ def test_no_file_mends_a_route_that_another_lacks(files):
     snapshot.write(files.home / "broken")
     changed(files, "opensm.fdbs", lambda text: re.sub(f"(0x{lid:04X} : ).*", r"\1UNREACHABLE", text,
                                                       count=1))
+    files.output("snapshot", "--from", "net", "changed", "-o", "step")
     for names in (["broken", "fts"], ["found.snapshot", "changed"], ["net", "changed", "fts"],
-                  ["net", "fts", "changed"]):
+                  ["net", "fts", "changed"], ["step", "fts"]):
         result = join(files, *names)
         assert result.status == 2 and f"routes LID 0x{lid:04x} otherwise" in result.stderr, names
 

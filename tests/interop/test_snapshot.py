@@ -304,6 +304,31 @@ def test_a_dead_host_is_missing_although_another_is_silent(madloom):
         "host008 mlx5_0:1 - leaf4:2"]
 
 
+@pytest.mark.parametrize("silent", ["host003", "leaf2"])
+def test_a_dead_leafs_hosts_are_gone_although_others_are_silent(madloom, silent):
+    fabric = madloom.serve("--sm", "static", "--sa")
+    before = take(fabric, "before")
+    fabric.ctl("node", "down", "leaf4")
+    fabric.ctl("wait", "up")
+    fabric.ctl("node", "mute", silent)
+    after = take(fabric, "after")
+    result = madloom.call("routes", "--json", "--topology", after, "--diff", before)
+    found = json.loads(result.stdout)
+    left = 5 if silent == "host003" else 4
+    assert (result.status, found["gone_hosts"]) == (3, "host[007-008]")
+    assert found["lost"]["pairs"] == (left + 2) * (left + 1) - left * (left - 1)
+    places = " ".join(check_source(madloom, after, "--since", before).places("cabling"))
+    assert "host007" in places and "host008" in places and "host003" not in places
+
+
+def test_diff_fails_if_a_node_is_silent_on_both_sides(madloom):
+    fabric = madloom.serve("--sm", "static", "--sa")
+    fabric.ctl("node", "mute", "host003")
+    snapshot = take(fabric)
+    result = madloom.call("routes", "--topology", snapshot, "--diff", snapshot)
+    assert result.status == 1 and "were not compared" in result.stderr
+
+
 def test_snapshot_of_cabling_gets_no_invented_routes_or_counters(madloom):
     madloom.output("snapshot", "--from", LAB, "-o", "cabling")
     assert madloom.output("snapshot", "--topology", "cabling") == (
@@ -317,7 +342,7 @@ def test_what_the_simulator_has_made_up_is_marked(madloom, sample):
     madloom.output("snapshot", "--topology", LAB, "-o", "simulated")
     assert check_source(madloom, "simulated").kinds == check_source(madloom, LAB).kinds
     for words in [("routes", "--topology", LAB), ("routes", "--topology", "simulated"),
-                  ("counters", "--topology", "simulated"),
+                  ("counters", "--topology", "simulated"), ("check", "--topology", "simulated"),
                   ("routes", "--topology", sample, "--diff", "simulated")]:
         assert "the simulator's" in madloom.call(*words).stderr
     for words in [("routes", "--topology", "fattree:4,2"), ("routes", "--topology", sample),
@@ -334,6 +359,9 @@ def test_snapshots_that_cannot_be_compared_draw_a_warning(madloom, sample):
     madloom.output("snapshot", "--anonymize", "--topology", sample, "-o", "anonymous")
     for words in [("check", "--since"), ("routes", "--diff")]:
         assert "anonymized" in madloom.call(*words, "anonymous", "--topology", "anonymous").stderr
+        assert "anonymized" in madloom.call(*words, "anonymous", "--topology", sample).stderr
+    result = madloom.call("snapshot", "--from", sample, "anonymous")
+    assert result.status == 2 and "anonymous is anonymized" in result.stderr
 
 
 @pytest.mark.parametrize("words", [
@@ -344,6 +372,8 @@ def test_snapshots_that_cannot_be_compared_draw_a_warning(madloom, sample):
     "snapshot --from other kept -o kept", "snapshot --anonymize --topology kept -o kept",
     "counters --topology kept -o kept", "topo kept -o kept",
     "topo other --diff kept --json -o kept",
+    "discover --topology kept -o kept", "topo kept --json -o kept",
+    "check --topology other -o new --report ./new",
     "discover --topology other --node-name-map empty -o empty"])
 def test_no_result_replaces_what_it_was_made_of(madloom, sample, words):
     for name in ("kept", "other"):

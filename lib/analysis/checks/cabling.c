@@ -38,20 +38,8 @@ static bool is_on_both_sides(const struct diff *diff, enum side side, const stru
 /* What is silent, or behind a node that is, has its own finding and need not be missing at all. */
 static bool may_be_there(const struct diff *diff, struct cable_end end)
 {
-	bool has_known_peer = false;
-
-	if (end.port)
-		return diff_is_hidden(diff, PLANNED, end);
-	for (end.port = 1; end.port <= end.node->port_count; end.port++) {
-		const struct state_node *peer = end.node->ports[end.port].peer;
-
-		if (!peer || !is_on_both_sides(diff, PLANNED, peer))
-			continue;
-		if (diff_is_hidden(diff, PLANNED, end))
-			return true;
-		has_known_peer = true;
-	}
-	return !has_known_peer && diff->has_silence[FOUND];
+	return end.port ? diff_is_hidden(diff, PLANNED, end) :
+			  diff->is_hidden[PLANNED][end.node->index];
 }
 
 /* A node that is missing or new is shown at its first cable, and that stands for the others. */

@@ -199,6 +199,11 @@ static int load_inputs(struct merger *merger, char *const *sources, size_t count
 			continue;
 		input->name = source_name(sources[i]);
 		merger->count++;
+		if (input->topology->state.is_anonymized && count > 1)
+			return log_failure(
+				merger->log, -EINVAL,
+				"%s is anonymized, so it fits no other file; join them first, and anonymize the result",
+				input->name);
 		if (input->topology->commands)
 			log_line(
 				merger->log,

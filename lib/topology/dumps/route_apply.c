@@ -164,15 +164,14 @@ static int refuse_table(struct fitting *fitting, const struct dumped_table *tabl
 }
 
 /*
- * A route that is missing is a fault, which another file must not mend. A survey's table is whole,
- * and is compared before the others @are_applied to it. A dump's is whole within its range.
+ * A route that is missing is a fault, which another file must not mend. A snapshot's table is
+ * whole, and is compared before the others are applied to it. A dump's is whole within its range.
  */
-static int compare_gaps(struct fitting *fitting, const struct dumped_table *table, bool are_applied)
+static int compare_gaps(struct fitting *fitting, const struct dumped_table *table)
 {
 	const struct blob *routes = table->node ? record_part(table->node, 0, PART_ROUTES) : NULL;
 
-	if (!routes || table->is_multicast ||
-	    !(are_applied || record_part(table->node, 0, PART_SWITCH_INFO)))
+	if (!routes || table->is_multicast)
 		return 0;
 	for (size_t lid = table->first; lid < table->end; lid++)
 		if (fitting->holders[lid].node &&
@@ -402,12 +401,12 @@ static int fit(struct fitting *fitting)
 				find_switch(fitting, table);
 	for_each_table(table, fitting->dump) {
 		has_switch |= table->node != NULL;
-		error = error ?: compare_gaps(fitting, table, false);
+		error = error ?: compare_gaps(fitting, table);
 	}
 	for_each_table(table, fitting->dump)
 		error = error ?: apply_table(fitting, table);
 	for_each_table(table, fitting->dump)
-		error = error ?: compare_gaps(fitting, table, true);
+		error = error ?: compare_gaps(fitting, table);
 	if (!has_switch)
 		return log_failure(fitting->log, -EINVAL,
 				   "%s, nor one for any other; are the files of one fabric?",
