@@ -81,12 +81,13 @@ bool tool_dispatch(struct tool *tool, int timeout_ms)
 				    { .fd = mdl_context_fd(tool->context), .events = POLLIN } };
 	struct signalfd_siginfo info;
 
-	poll(watched, ARRAY_SIZE(watched), timeout_ms);
+	/* After a busy turn, responses are likely to be there before the descriptor shows it. */
+	poll(watched, ARRAY_SIZE(watched), tool->was_busy ? 0 : timeout_ms);
 	if (watched[0].revents && read(tool->signals, &info, sizeof(info)) == sizeof(info) &&
 	    info.ssi_signo != SIGCHLD)
 		tool->signal = (int)info.ssi_signo;
-	else if (watched[1].revents)
-		mdl_dispatch(tool->context, 0);
+	else if (watched[1].revents || tool->was_busy)
+		tool->was_busy = mdl_dispatch(tool->context, 0) > 0;
 	return !tool->signal && !tool->device_is_gone;
 }
 

@@ -15,6 +15,7 @@ struct tool {
 	struct mdl_port *port;
 	struct mdl_port_info info; /* as it was last read */
 	bool device_is_gone;
+	bool was_busy; /* in the last turn */
 	int signals;
 	int signal; /* that has asked us to end, or 0 */
 };

@@ -157,6 +157,7 @@ static void receive(struct umad_agent *agent, int error)
 	struct loop *loop = channel_loop(&agent->channel);
 	size_t awaited = agent->waiting.count;
 
+	task_cancel(&agent->read_on);
 	for (unsigned reads = 0; !error && reads < READS_IN_A_TURN; reads++) {
 		error = receive_one(agent);
 		if (awaited && !agent->waiting.count)
