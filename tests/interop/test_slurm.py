@@ -6,6 +6,7 @@ import re
 import socket
 import subprocess
 
+from support.clients import LOOPBACK_NAME
 from support.processes import Process, is_alive, wait_for
 from support.topologies import write
 
@@ -38,7 +39,8 @@ def judged(madloom, source, hosts):
         settings = write(madloom, "slurm.conf", SETTINGS.format(
             ports=ports, user=getpass.getuser(), home=madloom.home) + "".join(
             f"NodeName={host} NodeAddr=127.0.0.1\n" for host in hosts))
-        environment = {**madloom.environment, "SLURM_CONF": str(settings)}
+        environment = {**madloom.environment, "SLURM_CONF": str(settings),
+                       "LD_PRELOAD": str(LOOPBACK_NAME)}
 
         def scontrol(*words):
             return subprocess.run(["scontrol", *words], env=environment, text=True, check=True,

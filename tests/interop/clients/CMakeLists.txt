@@ -21,6 +21,9 @@ set_target_properties(other-preload PROPERTIES PREFIX "" C_VISIBILITY_PRESET def
 target_compile_options(other-preload PRIVATE -U_FORTIFY_SOURCE)
 target_link_libraries(other-preload PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(loopback-name MODULE loopback_name.c)
+set_target_properties(loopback-name PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
+
 add_library(count-allocations MODULE count_allocations.c)
 set_target_properties(count-allocations PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
 
