@@ -114,8 +114,7 @@ static int judge(struct order *order)
 		say("%s is newer than what is checked, so what has grown or gone is not found",
 		    order->since);
 	if (!examination->is_live && examination->topology->state.is_simulated)
-		say("%s was made of cabling alone, so its routes and counters are the simulator's",
-		    source_name(examination->tool.options.topology));
+		snapshot_say_simulated(source_name(examination->tool.options.topology));
 	if (order->earlier)
 		examination_say_doubts(examination, order->earlier, order->since);
 	order->opts.plan = order->plan;

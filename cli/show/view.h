@@ -33,8 +33,7 @@ void view_option(struct view *view, const struct command *command, int code);
  */
 int view_open(struct view *view, const struct command *command, const char *source,
 	      const char *usual);
-/* Once @source is loaded: a snapshot has more than any format here, so it is not converted in
- * place. */
+/* Once @source is loaded. A snapshot holds more than any format here, so none may replace it. */
 int view_keep_snapshot(const struct view *view, const char *source, const struct topology *loaded);
 /* Unless @is_whole, a file that is there stays as it was. */
 int view_show(const struct view *view, const struct topology *topology, bool is_whole);

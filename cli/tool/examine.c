@@ -179,6 +179,11 @@ int examine(struct examination *examination, const struct command *command)
 	return analyse(examination);
 }
 
+void snapshot_say_simulated(const char *name)
+{
+	say("%s was made of cabling alone, so its routes and counters are the simulator's", name);
+}
+
 void examination_say_doubts(const struct examination *examination, const struct topology *other,
 			    const char *path)
 {
@@ -188,8 +193,7 @@ void examination_say_doubts(const struct examination *examination, const struct 
 		 other->state.is_anonymized != examination->topology->state.is_anonymized)
 		say("only one of the snapshots is anonymized, so their nodes do not match");
 	if (other->state.is_simulated && !examination->topology->state.is_simulated)
-		say("%s was made of cabling alone, so its routes and counters are the simulator's",
-		    path);
+		snapshot_say_simulated(path);
 }
 
 int snapshot_load(const char *path, const char *option, const char *name_map,

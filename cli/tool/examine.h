@@ -39,6 +39,7 @@ int examination_end(struct examination *examination, int status);
 /* Warns if @other, from @path, cannot be taken for an earlier state of what was examined. */
 void examination_say_doubts(const struct examination *examination, const struct topology *other,
 			    const char *path);
+void snapshot_say_simulated(const char *name);
 
 /* As source_load(), for an @option that takes only a snapshot. */
 int snapshot_load(const char *path, const char *option, const char *name_map,

@@ -29,7 +29,7 @@ def test_a_released_file_is_read_as_its_release_read_it(madloom, path):
     result = madloom.call("topo", path, "--json")
     silent = f"madloom: some nodes were silent when {path} was made, and are left out with all " \
         "behind them\n"
-    assert (result.status, result.stderr) == (0, silent * (path.name == "every-key.snapshot"))
+    assert (result.status, result.stderr) == (0, silent * (" silence=" in path.read_text()))
     then = json.loads(path.with_suffix(".json").read_text())
     assert then.pop("version") and then["nodes"] and then["links"]
     assert_holds(json.loads(result.stdout), then)
